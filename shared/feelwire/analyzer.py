@@ -1,0 +1,142 @@
+"""The library's front door: texts and targets in, opinions out."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import islice, pairwise
+from pathlib import Path
+
+from feelwire.errors import InvalidInputError
+from feelwire.models import DEFAULT_MODEL, load_model
+from feelwire.models.base import Model, Question, Verdict
+from feelwire.records import MAX_POST_LENGTH, POLARITIES, Match, Opinion, Phrase, Post, Span
+from feelwire.targets import Matcher, Target
+
+Targets = Iterable[str | Target] | Matcher | None
+
+BATCH_SIZE = 512
+
+
+class Analyzer:
+    """Gives the polarity, emotion and cause for each target that a post mentions.
+
+    `model` is "accurate", "fast", a model folder or a loaded model.
+    """
+
+    def __init__(self, model: str | Path | Model = DEFAULT_MODEL, *, threads: int = 1) -> None:
+        self.model = load_model(model, threads) if isinstance(model, str | Path) else model
+
+    def analyze(
+        self,
+        text: str | Post,
+        targets: Targets = None,
+        *,
+        spans: Mapping[str, Sequence[Span]] | None = None,
+    ) -> list[Opinion]:
+        """One opinion for each target mentioned; with `targets` left out, one for the whole post.
+
+        `spans` gives each target's mentions in place of matching.
+        """
+        if spans is None:
+            return next(self.analyze_many([text], targets))
+        matches = [
+            Match(name, Target(name).stable_id, tuple(sorted((start, end) for start, end in found)))
+            for name, found in spans.items()
+        ]
+        check_matches(_text_of(text), matches)
+        return self.judge([(text, matches)])[0]
+
+    def analyze_many(
+        self, texts: Iterable[str | Post], targets: Targets = None
+    ) -> Iterator[list[Opinion]]:
+        """What `analyze` gives for each text in turn. Texts are read lazily, a batch at a time."""
+        if isinstance(texts, str):
+            raise InvalidInputError("analyze_many takes several texts; for one, call analyze")
+        return self._batches(iter(texts), _as_matcher(targets))
+
+    def judge(
+        self, posts: Sequence[tuple[str | Post, Sequence[Match | None]]]
+    ) -> list[list[Opinion]]:
+        """The opinions of one batch of posts already matched. None stands for the whole post."""
+        questions = [
+            Question(_text_of(post), [match.mentions if match else () for match in matches])
+            for post, matches in posts
+            if matches
+        ]
+        verdicts = iter(self.model.judge(questions) if questions else ())
+        name = self.model.name
+        return [
+            [_opinion(post, match, next(verdicts), name) for match in matches]
+            for post, matches in posts
+        ]
+
+    def _batches(
+        self, texts: Iterator[str | Post], matcher: Matcher | None
+    ) -> Iterator[list[Opinion]]:
+        while batch := list(islice(texts, BATCH_SIZE)):
+            yield from self.judge([(post, _matches(_text_of(post), matcher)) for post in batch])
+
+
+def check_matches(text: str, matches: Iterable[Match]) -> None:
+    """Refuse mentions, given by a caller, that a model could not read."""
+    for match in matches:
+        spans = match.mentions
+        if (
+            not spans
+            or not all(0 <= start < end <= len(text) for start, end in spans)
+            or any(first[1] > second[0] for first, second in pairwise(spans))
+        ):
+            raise InvalidInputError(
+                f"the mentions of {match.target!r} must be one or more separate spans, in order, "
+                f"within the text's {len(text)} characters; got {list(spans[:5])}"
+            )
+
+
+def _matches(text: str, matcher: Matcher | None) -> Sequence[Match | None]:
+    if matcher:
+        return matcher.find(text)
+    return (None,) if text.strip() else ()
+
+
+def _text_of(post: str | Post) -> str:
+    text = post.text if isinstance(post, Post) else post
+    if not isinstance(text, str):
+        raise InvalidInputError(f"a post must be a string, not {type(text).__name__}")
+    if len(text) > MAX_POST_LENGTH:
+        raise InvalidInputError(
+            f"a post may have {MAX_POST_LENGTH:,} characters, and this one has {len(text):,}"
+        )
+    # Half an emoji, left by a cut in UTF-16, becomes "?" so that offsets hold.
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _as_matcher(targets: Targets) -> Matcher | None:
+    if targets is None or isinstance(targets, Matcher):
+        return targets
+    listed = (targets,) if isinstance(targets, str | Target) else tuple(targets)
+    return _cached_matcher(listed) if listed else None
+
+
+_cached_matcher = lru_cache(maxsize=8)(Matcher)
+
+
+def _opinion(post: str | Post, match: Match | None, verdict: Verdict, model: str) -> Opinion:
+    known = post if isinstance(post, Post) else None
+    text = post if isinstance(post, str) else post.text
+    chances = (verdict.negative, verdict.neutral, verdict.positive)
+    confidence = max(chances)
+    return Opinion(
+        post_id=known.id if known else None,
+        source=known.source if known else None,
+        created_at=known.created_at if known else None,
+        text=text,
+        target=match.target if match else None,
+        target_id=match.target_id if match else None,
+        mentions=match.mentions if match else (),
+        polarity=POLARITIES[chances.index(confidence)],
+        confidence=round(confidence * 1000) / 1000,
+        score=round((verdict.positive - verdict.negative) * 1000) / 1000,
+        emotion=verdict.emotion,
+        cue=Phrase.cut(text, verdict.cue),
+        cause=Phrase.cut(text, verdict.cause),
+        model=model,
+    )

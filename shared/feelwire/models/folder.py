@@ -1,0 +1,58 @@
+"""A model on disk: a folder of files that a manifest names and checksums."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from feelwire.errors import ModelError
+
+FORMAT = 1
+MANIFEST = "model.json"
+SHIPPED = Path(__file__).parent.parent / "weights"
+
+Kind = Literal["fast", "accurate"]
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+class Manifest(_Versioned):
+    kind: Kind
+    name: str
+    sha256: dict[str, str]
+
+
+def write_folder(folder: Path, kind: Kind, name: str, files: Mapping[str, bytes]) -> None:
+    """The manifest goes last, so that a half-written folder is refused."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for filename, content in files.items():
+        (folder / filename).write_bytes(content)
+    digests = {filename: hashlib.sha256(data).hexdigest() for filename, data in files.items()}
+    manifest = msgspec.json.encode(Manifest(FORMAT, kind, name, digests))
+    (folder / MANIFEST).write_bytes(msgspec.json.format(manifest) + b"\n")
+
+
+def read_folder(folder: Path) -> tuple[Manifest, dict[str, bytes]]:
+    """The manifest and the content of each file that it names."""
+    try:
+        raw = (folder / MANIFEST).read_bytes()
+        found = msgspec.json.decode(raw, type=_Versioned).format
+        if found > FORMAT:
+            raise ModelError(
+                f"the model in {folder} has format {found}, and this feelwire reads up to "
+                f"{FORMAT}: upgrade feelwire"
+            )
+        manifest = msgspec.json.decode(raw, type=Manifest)
+        files = {name: (folder / Path(name).name).read_bytes() for name in manifest.sha256}
+    except OSError as error:
+        raise ModelError(f"{folder} is not a whole model folder: {error}") from error
+    except msgspec.DecodeError as error:
+        raise ModelError(f"{folder / MANIFEST} is damaged: {error}") from error
+    for name, content in files.items():
+        if hashlib.sha256(content).hexdigest() != manifest.sha256[name]:
+            raise ModelError(f"{folder / name} is damaged: its checksum differs from {MANIFEST}")
+    return manifest, files

@@ -1,0 +1,76 @@
+"""A tweet-aware tokeniser that keeps character offsets."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+LINK_WORD = "<link>"
+HANDLE_WORD = "<user>"
+NUMBER_WORD = "<number>"
+
+# A bare "a.b" counts as a link only with a path or a well-known ending, because people also
+# leave out the space after a full stop. Lengths are bounded to keep the search linear.
+_ENDINGS = "com|net|org|edu|gov|io|co|uk|ly|tv|app|dev|info|social|xyz|example"
+_HOST = r"[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){0,6}"
+LINK = (
+    r"(?i:https?://|www\.)\S+"
+    rf"|(?<![\w.+-])[\w.+-]{{1,64}}@{_HOST}\.[A-Za-z]{{2,24}}\b"
+    rf"|(?<![\w-]){_HOST}\.(?:[a-z]{{2,24}}/\S*|(?:{_ENDINGS})\b)"
+)
+EMOTICON = (
+    r"(?:>?[:;=]['’]?-?(?:\)+|\(+|[\]\[]|[DPpO/\\|*]+(?!\w))|</?3+(?!\d)"
+    r"|(?<![\w)])[()]-?:(?!\S)|\^[_.-]?\^|-_+-|(?<!\w)(?:[xX]D+|T_T)(?!\w))"
+)
+_PICTURE = r"[\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff]"
+_VARIANT = r"[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]"
+EMOJI = rf"[\U0001f1e6-\U0001f1ff]{{2}}|{_PICTURE}{_VARIANT}*(?:\u200d{_PICTURE}{_VARIANT}*)*"
+_LETTER = r"[\w\u0300-\u036f]"
+
+_TOKEN = re.compile(
+    rf"[A-Za-z]+(?=[ ,!?]|\Z)|{LINK}|{EMOTICON}|@{_HOST}\.(?:{_ENDINGS})\b|\d+(?:[.,:]\d+)+"
+    rf"|[@#]?{_LETTER}+(?:['’ʼ]{_LETTER}+)*|{EMOJI}|\.{{2,}}|!+|\?+|[^\s\u200b-\u200f\ufe0f\ufeff]"
+)
+_LINK = re.compile(LINK)
+_DECORATION = re.compile(rf"{_VARIANT}|[\u0300-\u036f]")
+_NUMBER = re.compile(r"\d[\d.,:]*")
+_STRETCH = re.compile(r"(.)\1{2,}")
+_STRAIGHT_QUOTES = str.maketrans("‘’ʼ“”", "'''\"\"")
+
+
+class Token(NamedTuple):
+    word: str
+    start: int
+    end: int
+
+
+def fold(text: str) -> str:
+    """Plain lower-case letters and straight quotes in place of styled, accented or curly ones."""
+    plain = unicodedata.normalize("NFKD", text.translate(_STRAIGHT_QUOTES)).casefold()
+    return _DECORATION.sub("", plain)
+
+
+@lru_cache(maxsize=1 << 16)
+def normalise(token: str) -> str:
+    """The vocabulary's form of a token: "#Sooooo" and "𝐬𝐨𝐨" both become "soo"."""
+    if len(token) > 1 and token[0] == "@":
+        return HANDLE_WORD
+    if _LINK.fullmatch(token):
+        return LINK_WORD
+    if _NUMBER.fullmatch(token):
+        return NUMBER_WORD
+    return _STRETCH.sub(r"\1\1", fold(token.removeprefix("#"))) or token
+
+
+def tokenize(text: str) -> list[Token]:
+    return [Token(normalise(found[0]), *found.span()) for found in _TOKEN.finditer(text)]
+
+
+def words(text: str) -> list[str]:
+    """The words of `tokenize`, for callers that need no offsets."""
+    return list(map(normalise, _TOKEN.findall(text)))
+
+
+def link_spans(text: str) -> list[tuple[int, int]]:
+    """Where the links, domain names and mail addresses are."""
+    return [found.span() for found in _LINK.finditer(text)]
