@@ -8,28 +8,32 @@ from typing import NamedTuple
 LINK_WORD = "<link>"
 HANDLE_WORD = "<user>"
 NUMBER_WORD = "<number>"
+MAX_WORD_LENGTH = 40
 
 # A bare "a.b" counts as a link only with a path or a well-known ending, because people also
 # leave out the space after a full stop. Lengths are bounded to keep the search linear.
 _ENDINGS = "com|net|org|edu|gov|io|co|uk|ly|tv|app|dev|info|social|xyz|example"
-_HOST = r"[A-Za-z0-9-]{1,63}(?:\.[A-Za-z0-9-]{1,63}){0,6}"
+_HOST = r"[A-Za-z0-9-]{1,63}+(?:\.[A-Za-z0-9-]{1,63}+){0,6}"
 LINK = (
-    r"(?i:https?://|www\.)\S+"
-    rf"|(?<![\w.+-])[\w.+-]{{1,64}}@{_HOST}\.[A-Za-z]{{2,24}}\b"
+    r"(?i:https?:/|(?<!\w)www\.)\S+"
+    rf"|(?<![\w.+-])[\w.+-]{{1,64}}+@{_HOST}\.[A-Za-z]{{2,24}}\b"
     rf"|(?<![\w-]){_HOST}\.(?:[a-z]{{2,24}}/\S*|(?:{_ENDINGS})\b)"
 )
 EMOTICON = (
-    r"(?:>?[:;=]['’]?-?(?:\)+|\(+|[\]\[]|[DPpO/\\|*]+(?!\w))|</?3+(?!\d)"
+    r"(?:>?[:;=]['’]?-?(?:\)+|\(+|[\]\[]|[DPpO/\\|*]++(?!\w))|</?3++(?!\d)"
     r"|(?<![\w)])[()]-?:(?!\S)|\^[_.-]?\^|-_+-|(?<!\w)(?:[xX]D+|T_T)(?!\w))"
 )
 _PICTURE = r"[\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff]"
 _VARIANT = r"[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]"
 EMOJI = rf"[\U0001f1e6-\U0001f1ff]{{2}}|{_PICTURE}{_VARIANT}*(?:\u200d{_PICTURE}{_VARIANT}*)*"
 _LETTER = r"[\w\u0300-\u036f]"
+_ENTITIES = {"&amp;": "&", "&quot;": '"', "&lt;": "<", "&gt;": ">"}
 
+# No token holds white space or looks past it, so a text can be tokenised a piece at a time.
 _TOKEN = re.compile(
-    rf"[A-Za-z]+(?=[ ,!?]|\Z)|{LINK}|{EMOTICON}|@{_HOST}\.(?:{_ENDINGS})\b|\d+(?:[.,:]\d+)+"
-    rf"|[@#]?{_LETTER}+(?:['’ʼ]{_LETTER}+)*|{EMOJI}|\.{{2,}}|!+|\?+|[^\s\u200b-\u200f\ufe0f\ufeff]"
+    rf"(?=\S)(?:[A-Za-z]++(?=[\s,!?]|\Z)|{LINK}|{EMOTICON}|@{_HOST}\.(?:{_ENDINGS})\b"
+    rf"|\d++(?:[.,:]\d+)+|[@#]?{_LETTER}+(?:['’ʼ]{_LETTER}+)*|{EMOJI}|\.{{2,}}|!+|\?+"
+    rf"|{'|'.join(_ENTITIES)}|[^\u200b-\u200f\ufe0f\ufeff])"
 )
 _LINK = re.compile(LINK)
 _DECORATION = re.compile(rf"{_VARIANT}|[\u0300-\u036f]")
@@ -46,20 +50,31 @@ class Token(NamedTuple):
 
 def fold(text: str) -> str:
     """Plain lower-case letters and straight quotes in place of styled, accented or curly ones."""
+    if text.isascii():
+        return text.lower()
     plain = unicodedata.normalize("NFKD", text.translate(_STRAIGHT_QUOTES)).casefold()
     return _DECORATION.sub("", plain)
 
 
-@lru_cache(maxsize=1 << 16)
 def normalise(token: str) -> str:
     """The vocabulary's form of a token: "#Sooooo" and "𝐬𝐨𝐨" both become "soo"."""
+    # Caching long tokens would let a stream of them fill the memory.
+    return _cached_form(token) if len(token) <= MAX_WORD_LENGTH else _form(token)
+
+
+def _form(token: str) -> str:
     if len(token) > 1 and token[0] == "@":
         return HANDLE_WORD
-    if _LINK.fullmatch(token):
-        return LINK_WORD
     if _NUMBER.fullmatch(token):
         return NUMBER_WORD
-    return _STRETCH.sub(r"\1\1", fold(token.removeprefix("#"))) or token
+    if not token.isalpha() and _LINK.fullmatch(token):
+        return LINK_WORD
+    # Some accents and ligatures fold to text with spaces in it.
+    folded = _ENTITIES.get(token) or fold(token.removeprefix("#")).replace(" ", "")
+    return (_STRETCH.sub(r"\1\1", folded) or token)[:MAX_WORD_LENGTH]
+
+
+_cached_form = lru_cache(maxsize=1 << 16)(_form)
 
 
 def tokenize(text: str) -> list[Token]:
