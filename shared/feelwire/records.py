@@ -152,6 +152,27 @@ class Sample(Record, frozen=True, kw_only=True, tag="sample"):
     author: Name | None = None
 
 
+class FileDrained(Record, frozen=True, kw_only=True, tag="drained"):
+    """Follows a file's last sample, so that what was learned from the file is published."""
+
+    source: Name
+
+
+class DeadLetter(Record, frozen=True, kw_only=True, tag="dead_letter"):
+    """A record that could not be used, and why."""
+
+    reason: str
+    failed_at: Time
+    origin: str  # where it was read: a topic's partition and offset, or a source's line
+    topic: str | None = None  # None for a source's line, which never was in a topic
+    key: str | None = None
+    value: str | None = None
+    truncated: bool = False
+
+
+SampleEvent = Sample | FileDrained
+"""A value of the `samples` topic."""
+
 PostEvent = Post | Repost | Deletion | AccountDeletion
 """A value of the `posts` topic."""
 

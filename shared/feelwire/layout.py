@@ -1,0 +1,122 @@
+"""What the store holds for each partition of the `opinions` topic, and under which names."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import msgspec
+from msgspec import Struct
+
+from feelwire.records import Emotion, Polarity, ScoredPost
+
+FIVE_MINUTES, HOUR, DAY = 300, 3_600, 86_400
+WIDTHS = (FIVE_MINUTES, HOUR, DAY)
+"""The lengths, in seconds, of the time buckets. Every opinion counts once in each length."""
+
+SAMPLE_LIMIT = 2_000
+SHARED_LIMIT = 20
+INDEX_LIMIT = 100_000
+CAUSE_LIMIT = 200
+
+TARGETS = "targets"
+"""A ranking of `TargetName`s, the most recently mentioned first."""
+
+
+def entry_name(key: str) -> str:
+    """An `Entry`, for the key of a post, a repost or an account."""
+    return f"entry:{key}"
+
+
+def counts_name(target_id: str, width: int, start: int) -> str:
+    """Counters: posts under each polarity and each emotion, and reposts under `reach_field`."""
+    return f"counts:{width}:{start}:{target_id}"
+
+
+def reach_field(polarity: Polarity) -> str:
+    return f"reach_{polarity}"
+
+
+def sample_name(target_id: str, width: int, start: int, polarity: Polarity) -> str:
+    """A ranking of `Glance`s by a hash of their key, so that any prefix is a fair sample."""
+    return f"sample:{width}:{start}:{polarity}:{target_id}"
+
+
+def shared_name(target_id: str, width: int, start: int, polarity: Polarity) -> str:
+    """A ranking of `Glance`s, scored by minus their reposts within the bucket."""
+    return f"shared:{width}:{start}:{polarity}:{target_id}"
+
+
+def days_name(target_id: str) -> str:
+    """A ranking of the starts of the days on which the target has counts, the latest first."""
+    return f"days:{target_id}"
+
+
+def author_name(author: str) -> str:
+    """A ranking of the keys of an author's posts."""
+    return f"author:{author}"
+
+
+class Entry(Struct, omit_defaults=True):
+    """All that is known of one key. Whatever it added to the buckets can be taken back from it."""
+
+    post: ScoredPost | None = None
+    reach: dict[str, int] = {}  # reposts by "width:start"; they may arrive before the post
+    deleted: bool = False
+
+
+class Glance(Struct, frozen=True, array_like=True, gc=False):
+    """As much of an opinion as a list of reasons needs; its entry has the rest."""
+
+    key: str
+    time: int
+    emotion: Emotion
+    cause: str | None
+
+
+class TargetName(Struct, frozen=True, array_like=True):
+    id: str
+    name: str
+
+
+decode_entry = msgspec.json.Decoder(Entry).decode
+decode_glance = msgspec.json.Decoder(Glance).decode
+decode_target = msgspec.json.Decoder(TargetName).decode
+
+
+class Value(Struct, array_like=True, gc=False):
+    content: bytes | None  # None removes it
+    life: int
+
+
+class Counters(Struct, array_like=True):
+    """Amounts to add. A counter that falls to zero or below is removed."""
+
+    life: int  # from the first write: a bucket must not outlive the entries that it counts
+    amounts: dict[str, int] = {}
+
+
+class Ranking(Struct, array_like=True):
+    """Members to place by score, lowest first, or with None to remove. `limit` of them stay."""
+
+    life: int
+    limit: int
+    renew: bool = False  # count the life from the latest write, not the first
+    scores: dict[bytes, int | None] = {}
+
+
+class Changes(Struct, array_like=True):
+    """One atomic write to a shard, by name. Lives are in seconds."""
+
+    values: dict[str, Value] = {}
+    counters: dict[str, Counters] = {}
+    rankings: dict[str, Ranking] = {}
+
+
+class ShardReader(Protocol):
+    """Reads by name. A name that holds nothing gives None or an empty collection."""
+
+    def values(self, names: Sequence[str]) -> list[bytes | None]: ...
+
+    def counters(self, names: Sequence[str]) -> list[dict[str, int]]: ...
+
+    def rankings(self, names: Sequence[str], limit: int) -> list[list[tuple[bytes, int]]]:
+        """The first `limit` members of each, with their scores."""

@@ -1,0 +1,235 @@
+"""Turns a batch of the `opinions` topic into changes to the store, counting each post once."""
+
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from feelwire import layout
+from feelwire.layout import DAY, WIDTHS, Changes, Counters, Entry, Ranking, ShardReader, Value
+from feelwire.records import (
+    AccountDeletion,
+    Deletion,
+    Match,
+    Opinion,
+    OpinionEvent,
+    Post,
+    Repost,
+    ScoredPost,
+    account_key,
+)
+
+# Bluesky passes on the whole network's deletions, and replays no more than 36 hours.
+_UNSEEN_BLUESKY_DELETION_LIFE = 3 * DAY
+
+_encode = msgspec.json.Encoder().encode
+
+
+class Outcome(NamedTuple):
+    changes: Changes
+    repairs: list[Post | Deletion]
+    """To send to `posts`, for keys whose latest value in the topic was refused or erased."""
+
+
+def account_for(
+    events: Sequence[OpinionEvent | Deletion], shard: ShardReader, retention: int
+) -> Outcome:
+    """What `events` change in `shard`. Nothing changes when the same events come again."""
+    ledger = _Ledger(shard, retention)
+    ledger.load(key for event in events for key in _keys_consulted(event))
+    for event in events:
+        ledger.take(event)
+    return ledger.close()
+
+
+def _keys_consulted(event: OpinionEvent | Deletion) -> Iterable[str]:
+    yield event.key
+    if isinstance(event, Repost):
+        yield event.original
+    elif isinstance(event, ScoredPost) and event.author:
+        yield account_key(event.author)
+
+
+class _Ledger:
+    def __init__(self, shard: ShardReader, retention: int) -> None:
+        self._shard = shard
+        self._tally = _Tally(retention)
+        # Entries outlive every bucket that counts them, so a repeat is always recognised.
+        self._entry_life = retention + DAY
+        self._entries: dict[str, Entry | None] = {}
+        self._changed: dict[str, tuple[Entry, int]] = {}
+        self._new_reach: dict[str, Counter[str]] = {}
+        self._refused: dict[str, Entry] = {}
+
+    def load(self, keys: Iterable[str]) -> None:
+        missing = [key for key in dict.fromkeys(keys) if key not in self._entries]
+        stored = self._shard.values([layout.entry_name(key) for key in missing])
+        for key, raw in zip(missing, stored, strict=True):
+            self._entries[key] = None if raw is None else layout.decode_entry(raw)
+
+    def take(self, event: OpinionEvent | Deletion) -> None:
+        match event:
+            case ScoredPost():
+                self._take_post(event)
+            case Repost():
+                self._take_repost(event)
+            case Deletion():
+                self._erase(event.key)
+                self._refused.pop(event.key, None)
+            case AccountDeletion():
+                self._erase_account(event)
+
+    def close(self) -> Outcome:
+        for key, added in self._new_reach.items():
+            entry = self._entries[key] or Entry()
+            if not entry.deleted:
+                for cell, amount in added.items():
+                    entry.reach[cell] = entry.reach.get(cell, 0) + amount
+                if entry.post:
+                    self._tally.reach(entry.post, added, entry.reach, 1)
+                self._save(key, entry)
+        changes = self._tally.changes
+        for key, (entry, life) in self._changed.items():
+            changes.values[layout.entry_name(key)] = Value(_encode(entry), life)
+        repairs = [
+            _as_post(entry.post) if entry.post else Deletion(key=key)
+            for key, entry in self._refused.items()
+        ]
+        return Outcome(changes, repairs)
+
+    def _take_post(self, post: ScoredPost) -> None:
+        key = post.key
+        if post.author and self._entries[account_key(post.author)]:
+            self._erase(key)
+        entry = self._entries[key] or Entry()
+        if entry.deleted or (entry.post and entry.post.revision > post.revision):
+            self._refused[key] = entry
+            return
+        self._refused.pop(key, None)
+        if entry.post != post:
+            self._tally.entry(entry, -1)
+            entry.post = post
+            self._tally.entry(entry, 1)
+            self._save(key, entry)
+
+    def _take_repost(self, repost: Repost) -> None:
+        if self._entries[repost.key] is None:
+            self._save(repost.key, Entry())
+            time = int(repost.created_at.timestamp())
+            added = self._new_reach.setdefault(repost.original, Counter())
+            added.update(f"{width}:{time - time % width}" for width in WIDTHS)
+
+    def _erase(self, key: str) -> Entry:
+        entry, erased = self._entries[key], Entry(deleted=True)
+        if entry:
+            self._tally.entry(entry, -1)
+        unseen = entry is None and key.startswith("bluesky:")
+        self._save(key, erased, _UNSEEN_BLUESKY_DELETION_LIFE if unseen else None)
+        return erased
+
+    def _erase_account(self, deletion: AccountDeletion) -> None:
+        self._erase(deletion.key)
+        (listed,) = self._shard.rankings([layout.author_name(deletion.author)], layout.INDEX_LIMIT)
+        self.load(member.decode() for member, _ in listed)
+        for key, entry in list(self._entries.items()):
+            if entry and entry.post and entry.post.author == deletion.author:
+                self._refused[key] = self._erase(key)
+
+    def _save(self, key: str, entry: Entry, life: int | None = None) -> None:
+        self._entries[key] = entry
+        self._changed[key] = entry, life or self._entry_life
+
+
+class _Tally:
+    """Adds an entry to the buckets and indexes (sign 1), or takes it back (sign -1)."""
+
+    def __init__(self, retention: int) -> None:
+        self.changes = Changes()
+        self._retention = retention
+        self._indexed: set[tuple[str, str | None, int]] = set()
+
+    def entry(self, entry: Entry, sign: int) -> None:
+        post = entry.post
+        if post is None:
+            return
+        key, time = post.key.encode(), int(post.created_at.timestamp())
+        place = zlib.crc32(key) if sign > 0 else None
+        for opinion in post.opinions:
+            target, glance = opinion.target_id or "", _glance(post, opinion)
+            for width in WIDTHS:
+                start = time - time % width
+                amounts = self._counters(target, width, start)
+                amounts[opinion.polarity] = amounts.get(opinion.polarity, 0) + sign
+                amounts[opinion.emotion] = amounts.get(opinion.emotion, 0) + sign
+                name = layout.sample_name(target, width, start, opinion.polarity)
+                self._ranking(name, layout.SAMPLE_LIMIT)[glance] = place
+            if sign > 0:
+                self._index_target(opinion, time)
+        if post.author:
+            self._index(layout.author_name(post.author))[key] = -time if sign > 0 else None
+        if entry.reach:
+            self.reach(post, entry.reach, entry.reach, sign)
+
+    def reach(
+        self, post: ScoredPost, reposts: Mapping[str, int], totals: Mapping[str, int], sign: int
+    ) -> None:
+        for opinion in post.opinions:
+            target, glance = opinion.target_id or "", _glance(post, opinion)
+            field = layout.reach_field(opinion.polarity)
+            for cell, amount in reposts.items():
+                width, start = map(int, cell.split(":"))
+                amounts = self._counters(target, width, start)
+                amounts[field] = amounts.get(field, 0) + sign * amount
+                name = layout.shared_name(target, width, start, opinion.polarity)
+                self._ranking(name, layout.SHARED_LIMIT)[glance] = (
+                    -totals[cell] if sign > 0 else None
+                )
+                if width == DAY and sign > 0:
+                    self._index_target(opinion, start)
+
+    def _index_target(self, opinion: Opinion, time: int) -> None:
+        target, day = opinion.target_id or "", time - time % DAY
+        if (target, opinion.target, day) not in self._indexed:
+            self._indexed.add((target, opinion.target, day))
+            self._index(layout.days_name(target))[b"%d" % day] = -day
+            member = _encode(layout.TargetName(target, opinion.target or ""))
+            self._index(layout.TARGETS)[member] = -time
+
+    def _counters(self, target: str, width: int, start: int) -> dict[str, int]:
+        name = layout.counts_name(target, width, start)
+        if name not in self.changes.counters:
+            self.changes.counters[name] = Counters(self._retention)
+        return self.changes.counters[name].amounts
+
+    def _ranking(self, name: str, limit: int, renew: bool = False) -> dict[bytes, int | None]:
+        if name not in self.changes.rankings:
+            life = self._retention + DAY if renew else self._retention
+            self.changes.rankings[name] = Ranking(life, limit, renew)
+        return self.changes.rankings[name].scores
+
+    def _index(self, name: str) -> dict[bytes, int | None]:
+        return self._ranking(name, layout.INDEX_LIMIT, renew=True)
+
+
+def _glance(post: ScoredPost, opinion: Opinion) -> bytes:
+    cause = opinion.cause.text[: layout.CAUSE_LIMIT] if opinion.cause else None
+    time = int(post.created_at.timestamp())
+    return _encode(layout.Glance(post.key, time, opinion.emotion, cause))
+
+
+def _as_post(scored: ScoredPost) -> Post:
+    return Post(
+        source=scored.source,
+        id=scored.id,
+        text=scored.opinions[0].text if scored.opinions else "",
+        created_at=scored.created_at,
+        first_id=scored.first_id,
+        revision=scored.revision,
+        author=scored.author,
+        matches=tuple(
+            Match(opinion.target or "", opinion.target_id or "", opinion.mentions)
+            for opinion in scored.opinions
+        ),
+    )

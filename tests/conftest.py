@@ -1,0 +1,106 @@
+"""Real servers for the tests that need them, and settings for each pair of adapters."""
+
+import os
+import subprocess
+import uuid
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from deploy.local import services
+from feelwire_workers.settings import load_settings
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+KAFKA_USER, KAFKA_PASSWORD = "feelwire", "kafka-secret-4417"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """Outside CI, a test whose server cannot be installed is left out, with the reason."""
+    report = yield
+    missing = call.excinfo and call.excinfo.errisinstance(services.UnavailableError)
+    if missing and not os.environ.get("CI"):
+        report.outcome = "skipped"
+        report.longrepr = (str(item.path), 0, f"left out: {call.excinfo.value}")
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_outside(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("FEELWIRE_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def certificate(tmp_path_factory):
+    """A folder with a self-signed cert.pem for 127.0.0.1, its key.pem, and both.pem."""
+    folder = tmp_path_factory.mktemp("tls")
+    request = "req -x509 -newkey rsa:2048 -nodes -days 2 -keyout key.pem -out cert.pem"
+    subject = "-subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
+    command = [services.require("openssl"), *request.split(), *subject.split()]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    both = (folder / "key.pem").read_text() + (folder / "cert.pem").read_text()
+    (folder / "both.pem").write_text(both)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def kafka_server(tmp_path_factory, certificate):
+    login = "org.apache.kafka.common.security.{} required {};"
+    secure = {
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": str(certificate / "both.pem"),
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "listener.name.secure.plain.sasl.jaas.config": login.format(
+            "plain.PlainLoginModule", f'user_{KAFKA_USER}="{KAFKA_PASSWORD}"'
+        ),
+        "listener.name.secure.scram-sha-512.sasl.jaas.config": login.format(
+            "scram.ScramLoginModule", ""
+        ),
+    }
+    with services.Kafka(tmp_path_factory.mktemp("kafka"), secure) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis_server(tmp_path_factory):
+    with services.Redis(tmp_path_factory.mktemp("redis"), "--save", "") as server:
+        yield server
+
+
+@pytest.fixture
+def embedded_settings(tmp_path):
+    return load_settings(state=tmp_path / "state", model="fast")
+
+
+@pytest.fixture
+def server_environment(kafka_server, redis_server, tmp_path):
+    """FEELWIRE_* variables for the real servers, with topics and keys of this test's own."""
+    prefix = uuid.uuid4().hex[:8]
+    return {
+        "FEELWIRE_KAFKA_SERVERS": kafka_server.address,
+        "FEELWIRE_KAFKA_PREFIX": f"{prefix}.",
+        "FEELWIRE_KAFKA_PARTITIONS": "3",
+        "FEELWIRE_KAFKA_SESSION_TIMEOUT_SECONDS": "6",
+        "FEELWIRE_REDIS_URL": redis_server.url,
+        "FEELWIRE_REDIS_PREFIX": prefix,
+        "FEELWIRE_STATE": str(tmp_path / "state"),
+        "FEELWIRE_METRICS_PORT": "0",
+        "FEELWIRE_MODEL": "fast",
+    }
+
+
+@pytest.fixture
+def server_settings(server_environment):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in server_environment.items():
+            patch.setenv(name, value)
+        return load_settings()
+
+
+@pytest.fixture(params=["embedded", "server"])
+def settings(request):
+    """Runs a test once on SQLite, and once on Kafka and Redis."""
+    return request.getfixturevalue(f"{request.param}_settings")

@@ -1,0 +1,114 @@
+"""One contract for SQLite, Redis and Redis Cluster."""
+
+import time
+
+import pytest
+import redis
+
+from deploy.local import services
+from feelwire.layout import Changes, Counters, Ranking, Value
+from feelwire_workers.errors import FatalError
+from feelwire_workers.settings import load_settings
+from feelwire_workers.store import open_store
+from feelwire_workers.store.base import CLEARING, Position
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    options = ["--cluster-enabled", "yes", "--cluster-announce-ip", "127.0.0.1"]
+    options += ["--cluster-port", str(services.free_port())]
+    with services.Redis(tmp_path_factory.mktemp("cluster"), *options) as server:
+        node = redis.from_url(server.url)
+        node.execute_command("CLUSTER", "ADDSLOTS", *range(16384))
+        while b"cluster_state:ok" not in node.execute_command("CLUSTER", "INFO"):
+            time.sleep(0.1)
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "redis_server", "cluster"])
+def store(request, tmp_path):
+    if request.param == "sqlite":
+        return open_store(load_settings(state=tmp_path))
+    url = request.getfixturevalue(request.param).url
+    options = {"url": url, "cluster": request.param == "cluster", "prefix": tmp_path.name}
+    return open_store(load_settings(redis=options))
+
+
+def apply(shard, **changes):
+    offset = shard.position().offset
+    assert shard.apply(offset, Position(offset + 1, 3, 12.5), Changes(**changes))
+
+
+def test_a_write_at_the_wrong_offset_changes_nothing(store):
+    shard = store.shard(0)
+    changes = Changes(counters={"c": Counters(60, {"n": 1})})
+    assert shard.apply(0, Position(10**18 + 1, 3, 12.5), changes)
+    assert not shard.apply(0, Position(10**18 + 1, 3, 99), changes)  # retried after a timeout
+    assert not shard.apply(10**18 + 2, Position(7, 3, 99), changes)
+    assert shard.counters(["c"]) == [{"n": 1}]
+    assert shard.position() == Position(10**18 + 1, 3, 12.5)
+    assert store.shard(1).position() == Position()
+
+
+def test_values_counters_and_rankings(store):
+    shard, odd = store.shard(0), "{é} *\"'😀"
+    apply(
+        shard,
+        values={odd: Value(odd.encode(), 60), "gone": Value(b"1", 60)},
+        counters={"c": Counters(60, {"a": 2, "b": 1})},
+        rankings={"r": Ranking(60, 3, scores={b"w": 4, b"x": -(2**40), b"y": 2, odd.encode(): 3})},
+    )
+    apply(
+        shard,
+        values={"gone": Value(None, 0)},
+        counters={"c": Counters(60, {"a": 1, "b": -1, "never": -1})},
+        rankings={"r": Ranking(60, 3, scores={b"y": None})},
+    )
+    assert shard.values([odd, "gone", "never"]) == [odd.encode(), None, None]
+    assert shard.counters(["c", "never"]) == [{"a": 3}, {}]
+    assert shard.rankings(["r", "never"], 9) == [[(b"x", -(2**40)), (odd.encode(), 3)], []]
+    assert shard.rankings(["r"], 1) == [[(b"x", -(2**40))]]
+
+
+def test_a_large_batch_and_clearing_one_shard(store):
+    shard, names = store.shard(1), [f"v{number}" for number in range(9_000)]
+    scores = {name.encode(): number for number, name in enumerate(names)}
+    values = dict.fromkeys(names, Value(b"1", 60))
+    apply(shard, values=values, rankings={"r": Ranking(60, 10_000, scores=scores)})
+    apply(store.shard(10), values={"v1": Value(b"other", 60)})
+    assert shard.values(names) == [b"1"] * 9_000
+    assert shard.rankings(["r"], 10_000) == [list(scores.items())]
+    shard.clear()
+    assert set(shard.values(names)) == {None}
+    assert shard.rankings(["r"], 1) == [[]]
+    assert shard.position() == Position()
+    assert store.shard(10).values(["v1"]) == [b"other"]
+
+
+def test_life_counts_from_the_first_write_unless_renewed(store):
+    shard = store.shard(0)
+    for life in (1, 60):
+        rankings = {
+            "fixed": Ranking(life, 9, False, {b"m": 1}),
+            "renewed": Ranking(life, 9, True, {b"m": 1}),
+        }
+        apply(shard, counters={"c": Counters(life, {"n": 1})}, rankings=rankings)
+    apply(shard, values={"v": Value(b"1", 1)})
+    time.sleep(1.1)
+    assert shard.values(["v"]) == [None]
+    assert shard.counters(["c"]) == [{}]
+    assert shard.rankings(["fixed", "renewed"], 9) == [[], [(b"m", 1)]]
+
+
+def test_a_script_that_fails_midway_marks_the_shard_for_a_rebuild(redis_server):
+    store = open_store(load_settings(redis={"url": redis_server.url, "prefix": "spoilt"}))
+    store.client.set("spoilt:v1:{0}:c", "not a hash")
+    with pytest.raises(Exception, match="WRONGTYPE"):
+        apply(store.shard(0), counters={"c": Counters(60, {"n": 1})})
+    assert store.shard(0).position().offset == CLEARING
+
+
+def test_a_redis_that_evicts_keys_is_refused(tmp_path):
+    options = ["--maxmemory", "100mb", "--maxmemory-policy", "volatile-lru"]
+    with services.Redis(tmp_path, *options) as server, pytest.raises(FatalError, match="noevict"):
+        open_store(load_settings(redis={"url": server.url})).shard(0).position()

@@ -1,0 +1,1 @@
+"""What the workers do in each turn of the loop."""

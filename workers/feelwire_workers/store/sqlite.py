@@ -1,0 +1,133 @@
+"""The embedded store, with the same values, counters and rankings as on Redis."""
+
+import sqlite3
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from feelwire.layout import Changes, Counters, Ranking
+from feelwire_workers.database import Database
+from feelwire_workers.store.base import Position
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS positions (
+    shard TEXT PRIMARY KEY, offset INTEGER, partitions INTEGER, checked_at REAL);
+CREATE TABLE IF NOT EXISTS names (
+    id INTEGER PRIMARY KEY, shard TEXT NOT NULL, name TEXT NOT NULL, expires REAL NOT NULL,
+    content BLOB, UNIQUE (shard, name));
+CREATE INDEX IF NOT EXISTS names_by_expiry ON names (expires);
+CREATE TABLE IF NOT EXISTS members (
+    ranking INTEGER, member BLOB, score INTEGER NOT NULL,
+    PRIMARY KEY (ranking, member)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS members_by_score ON members (ranking, score);
+CREATE TRIGGER IF NOT EXISTS drop_members AFTER DELETE ON names
+    BEGIN DELETE FROM members WHERE ranking = old.id; END;
+"""
+_decode_counters = msgspec.json.Decoder(dict[str, int]).decode
+
+
+class SqliteStore:
+    def __init__(self, state: Path) -> None:
+        self._database = Database(state, _SCHEMA)
+
+    def shard(self, name: int | str) -> "_Shard":
+        return _Shard(self._database, str(name))
+
+
+class _Shard:
+    def __init__(self, database: Database, name: str) -> None:
+        self._database = database
+        self._name = name
+
+    def values(self, names: Sequence[str]) -> list[bytes | None]:
+        with self._database.transaction() as db:
+            found = self._find(db, names)
+        return [found[name][1] if name in found else None for name in names]
+
+    def counters(self, names: Sequence[str]) -> list[dict[str, int]]:
+        return [_decode_counters(content) if content else {} for content in self.values(names)]
+
+    def rankings(self, names: Sequence[str], limit: int) -> list[list[tuple[bytes, int]]]:
+        query = "SELECT member, score FROM members WHERE ranking = ? ORDER BY score, member LIMIT ?"
+        with self._database.transaction() as db:
+            found = self._find(db, names)
+            return [
+                db.execute(query, (found[name][0], limit)).fetchall() if name in found else []
+                for name in names
+            ]
+
+    def position(self) -> Position:
+        query = "SELECT offset, partitions, checked_at FROM positions WHERE shard = ?"
+        with self._database.transaction() as db:
+            return Position(*db.execute(query, (self._name,)).fetchone() or ())
+
+    def apply(self, expected_offset: int, position: Position, changes: Changes) -> bool:
+        now = time.time()
+        with self._database.transaction(write=True) as db:
+            row = db.execute("SELECT offset FROM positions WHERE shard = ?", (self._name,))
+            if (row.fetchone() or (0,))[0] != expected_offset:
+                return False
+            db.execute("REPLACE INTO positions VALUES (?, ?, ?, ?)", (self._name, *position))
+            db.executemany(
+                "REPLACE INTO names (shard, name, expires, content) VALUES (?, ?, ?, ?)",
+                [
+                    (self._name, name, now + value.life if value.content else 0, value.content)
+                    for name, value in changes.values.items()
+                ],
+            )
+            db.execute("DELETE FROM names WHERE expires < ?", (now,))
+            self._count(db, changes.counters, now)
+            for name, ranking in changes.rankings.items():
+                self._rank(db, name, ranking, now)
+            return True
+
+    def clear(self) -> None:
+        with self._database.transaction(write=True) as db:
+            db.execute("DELETE FROM names WHERE shard = ?", (self._name,))
+            db.execute("DELETE FROM positions WHERE shard = ?", (self._name,))
+
+    def _find(self, db: sqlite3.Connection, names: Sequence[str]) -> dict[str, tuple[int, bytes]]:
+        rows = db.execute(
+            "SELECT name, names.id, content FROM json_each(?) CROSS JOIN names"
+            " ON shard = ? AND name = value WHERE expires >= ?",
+            (msgspec.json.encode(names).decode(), self._name, time.time()),
+        )
+        return {name: (row_id, content) for name, row_id, content in rows}
+
+    def _count(self, db: sqlite3.Connection, counters: dict[str, Counters], now: float) -> None:
+        found = self._find(db, list(counters))
+        rows = []
+        for name, change in counters.items():
+            totals = _decode_counters(found[name][1]) if name in found else {}
+            for field, amount in change.amounts.items():
+                totals[field] = totals.get(field, 0) + amount
+            kept = {field: total for field, total in totals.items() if total > 0}
+            rows.append((self._name, name, now + change.life, msgspec.json.encode(kept)))
+        db.executemany(
+            "INSERT INTO names (shard, name, expires, content) VALUES (?, ?, ?, ?)"
+            " ON CONFLICT (shard, name) DO UPDATE SET content = excluded.content",
+            rows,
+        )
+
+    def _rank(self, db: sqlite3.Connection, name: str, ranking: Ranking, now: float) -> None:
+        (row_id,) = db.execute(
+            "INSERT INTO names (shard, name, expires) VALUES (?, ?, ?) ON CONFLICT (shard, name)"
+            " DO UPDATE SET expires = iif(?, excluded.expires, expires) RETURNING id",
+            (self._name, name, now + ranking.life, ranking.renew),
+        ).fetchone()
+        scores = ranking.scores.items()
+        db.executemany(
+            "DELETE FROM members WHERE ranking = ? AND member = ?",
+            [(row_id, member) for member, score in scores if score is None],
+        )
+        db.executemany(
+            "REPLACE INTO members VALUES (?, ?, ?)",
+            [(row_id, member, score) for member, score in scores if score is not None],
+        )
+        db.execute(
+            "DELETE FROM members WHERE ranking = ?1 AND member IN (SELECT member FROM members"
+            " WHERE ranking = ?1 ORDER BY score, member LIMIT -1 OFFSET ?2)",
+            (row_id, ranking.limit),
+        )
