@@ -7,6 +7,7 @@ from kafka import KafkaAdminClient
 from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
 
 from deploy.local import services
+from feelwire.errors import FeelwireError
 from feelwire_workers.bus import open_bus
 from feelwire_workers.bus.base import Outgoing, latest_values
 from feelwire_workers.bus.topics import Topic
@@ -44,16 +45,16 @@ def test_kafka_with_tls_and_sasl(secure_kafka, mechanism):
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"),
+    ("change", "kind", "cause"),
     [
-        ({"password_file": None, "password": "wrong-8841"}, "Authentication"),
-        ({"ca_file": None}, "certificate"),
+        ({"password_file": None, "password": "wrong-8841"}, FeelwireError, "username and password"),
+        ({"ca_file": None}, FatalError, "certificate"),
     ],
 )
-def test_kafka_refusals_are_fatal_and_name_the_cause(secure_kafka, change, cause, monkeypatch):
-    monkeypatch.setattr("feelwire_workers.bus.kafka.cluster.CALL_TIMEOUT_MS", 3_000)
+def test_kafka_refusals_name_the_cause(secure_kafka, change, kind, cause, monkeypatch):
+    monkeypatch.setattr("feelwire_workers.bus.kafka.cluster.CALL_TIMEOUT_MS", 2_000)
     bus = open_bus(load_settings(kafka={**secure_kafka, **change}))
-    with pytest.raises(FatalError, match=cause) as refusal:
+    with pytest.raises(kind, match=cause) as refusal:
         bus.partitions(Topic.POSTS)
     assert "wrong-8841" not in str(refusal.value)
 

@@ -47,3 +47,9 @@ class Database:
             if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
                 raise RetryableError(f"{self._path} is busy") from error
             raise FatalError(f"cannot use {self._path}: {error}") from error
+
+
+def require_existing(state: Path) -> None:
+    """For commands that only make sense on stored data, so that a mistyped folder is noticed."""
+    if not (state / FILENAME).is_file():
+        raise FatalError(f"{state} holds no feelwire data: run `feelwire up`, or give --state")

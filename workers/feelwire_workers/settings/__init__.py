@@ -41,9 +41,9 @@ class Settings(BaseSettings):
     """`accurate`, `fast` or a model folder."""
     state: Path = Path(".feelwire")
     """The folder of the embedded database and the embedding worker's checkpoint."""
-    retention_days: int = Field(30, ge=1, le=3650)
+    retention_days: int = Field(default=30, ge=1, le=3650)
     """How long the store and `opinions` keep a post, counted from when it was recorded."""
-    threads: int | None = Field(None, ge=1)
+    threads: int | None = Field(default=None, ge=1)
     """Cores to score on; by default all that the container's CPU limit allows."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     """The least that is logged."""

@@ -10,17 +10,17 @@ from feelwire_workers.settings.section import Section
 class KafkaSettings(Section):
     servers: str | None = None
     """Bootstrap servers, as `host:port,host:port`."""
-    prefix: str = Field("", pattern=r"^[A-Za-z0-9._-]*$")
+    prefix: str = Field(default="", pattern=r"^[A-Za-z0-9._-]*$")
     """Put before the name of every topic, consumer group and transactional id."""
     create_topics: bool = True
     """Create missing topics at start."""
-    partitions: int = Field(6, ge=1, le=256)
+    partitions: int = Field(default=6, ge=1, le=256)
     """Partitions of `posts` and `opinions` at their creation; the most scorers that can work."""
-    replication: int | None = Field(None, ge=1)
+    replication: int | None = Field(default=None, ge=1)
     """Replicas of the topics when they are created; by default the broker's setting."""
-    posts_retention_days: int = Field(7, ge=1)
+    posts_retention_days: int = Field(default=7, ge=1)
     """How long `posts` and the dead letters are kept."""
-    session_timeout_seconds: int = Field(30, ge=6, le=600)
+    session_timeout_seconds: int = Field(default=30, ge=6, le=600)
     """How long a silent scorer keeps its partitions and its open transaction."""
     tls: bool = False
     """Connect with TLS."""
@@ -45,7 +45,7 @@ class RedisSettings(Section):
     """`redis://host:port/db`, or `rediss://` for TLS."""
     cluster: bool = False
     """The URL names a node of a Redis Cluster."""
-    prefix: str = Field("feelwire", pattern=r"^[A-Za-z0-9._-]+$")
+    prefix: str = Field(default="feelwire", pattern=r"^[A-Za-z0-9._-]+$")
     """The start of every key."""
     ca_file: FilePath | None = None
     """Certificates to trust in place of the system's."""
@@ -58,5 +58,5 @@ class RedisSettings(Section):
 class MetricsSettings(Section):
     host: str = "127.0.0.1"
     """The address of /metrics, /healthz and /readyz."""
-    port: int | None = Field(None, ge=0, le=65535)
+    port: int | None = Field(default=None, ge=0, le=65535)
     """Their port: by default 9101 for ingest, 9102 for embed, 9103 for scorer; 0 picks one."""

@@ -41,8 +41,10 @@ class _Refusals(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         cause = record.getMessage().partition("Connection lost: ")[2]
-        if any(sign in cause for sign in ("Sasl", "CERTIFICATE_VERIFY_FAILED")):
+        if "CERTIFICATE_VERIFY_FAILED" in cause:
             self.latest = time.monotonic(), cause
+        elif "Sasl" in cause:
+            self.latest = time.monotonic(), f"check the username and password ({cause})"
 
 
 _refusals = _Refusals()
@@ -60,7 +62,10 @@ def translated_errors() -> Iterator[None]:
         refused_at, cause = _refusals.latest
         if refused_at > started:
             raise FatalError(f"cannot connect to Kafka: {cause}") from error
-        raise RetryableError(f"Kafka: {str(error) or 'no answer in time'}") from error
+        cause = str(error) or "no answer in time"
+        if "bootstrap" in cause:  # it may also see the connection close before it reads a refusal
+            cause += "; if the broker is up, check kafka.tls, and the username and password"
+        raise RetryableError(f"Kafka: {cause}") from error
 
 
 class Cluster:
