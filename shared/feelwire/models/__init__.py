@@ -7,7 +7,7 @@ from feelwire.errors import ModelError
 from feelwire.models.base import Model
 from feelwire.models.folder import SHIPPED, Kind, read_folder
 
-DEFAULT_MODEL = "fast"
+DEFAULT_MODEL = "accurate"
 
 
 def model_folder(model: str | Path) -> Path:
