@@ -29,7 +29,7 @@ _LABELS = {
     normalise(form): label
     for label, signs in _SIGNS.items()
     for sign in signs
-    for form in (sign, sign + sign[-1])  # ":))" is a word of its own
+    for form in (sign, sign + sign[-1] * sign.isascii())  # ":))" is a word of its own
 }
 _ANY_SIGN = AhoCorasick([sign for signs in _SIGNS.values() for sign in signs])
 

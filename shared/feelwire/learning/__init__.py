@@ -1,0 +1,1 @@
+"""Training word vectors, from nothing or onward from the shipped ones."""

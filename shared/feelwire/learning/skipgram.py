@@ -1,0 +1,61 @@
+"""Skip-gram vectors with negative sampling: gensim's trainer on a vocabulary that we keep."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from gensim.models import Word2Vec
+from numpy.typing import NDArray
+
+from feelwire.vectors import Floats
+
+DIMENSIONS = 100
+WINDOW = 3
+NEGATIVES = 5
+DOWNSAMPLING = 1e-4
+
+
+class SkipGram:
+    """Row `i` of `vectors` and of `contexts`, the output layer, belongs to `words[i]`.
+
+    Without the two tables, training starts from nothing. Words outside `words` are skipped.
+    """
+
+    def __init__(
+        self,
+        words: Sequence[str],
+        counts: NDArray[np.int64],
+        tables: tuple[Floats, Floats] | None = None,
+        seed: int = 0,
+    ) -> None:
+        self._model = Word2Vec(
+            vector_size=DIMENSIONS,
+            window=WINDOW,
+            negative=NEGATIVES,
+            sample=DOWNSAMPLING,
+            sg=1,
+            min_count=0,
+            sorted_vocab=0,
+            workers=1,
+            seed=seed,
+        )
+        self._model.lifecycle_events = None  # it would grow with every call
+        self._model.build_vocab_from_freq(dict(zip(words, counts.tolist(), strict=True)))
+        if tables:
+            self.vectors[:], self.contexts[:] = tables
+
+    @property
+    def vectors(self) -> Floats:
+        table: Floats = self._model.wv.vectors
+        return table
+
+    @property
+    def contexts(self) -> Floats:
+        table: Floats = self._model.syn1neg
+        return table
+
+    def train(self, posts: Sequence[Sequence[str]], first_rate: float, last_rate: float) -> None:
+        """One pass over `posts`, while the learning rate slides from the first to the last."""
+        self._model.min_alpha_yet_reached = first_rate  # or gensim warns of a rising rate
+        self._model.train(
+            posts, total_examples=len(posts), epochs=1, start_alpha=first_rate, end_alpha=last_rate
+        )

@@ -1,0 +1,137 @@
+"""From questions to verdicts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from feelwire.errors import ModelError
+from feelwire.models.base import Question, Verdict
+from feelwire.models.fast.causes import Scene, best_of_each
+from feelwire.models.fast.chunker import CuePlaces, chunk
+from feelwire.models.fast.contexts import MAX_MENTIONS, Contexts, contexts_of
+from feelwire.models.fast.cues import EMOTIONS_OF, choose_cues
+from feelwire.models.fast.polarity import Scorer, Space
+from feelwire.models.fast.tokens import Reader
+from feelwire.models.fast.weights import HEADS_FILE, VECTORS_FILE, Weights
+from feelwire.records import EMOTIONS, POLARITIES, Span
+from feelwire.vectors import Floats, Ints, WordVectors
+
+CONTEXTS_AT_ONCE = 1024  # bounds the memory, however many targets a batch has
+
+_NEUTRAL, _NONE = POLARITIES.index("neutral"), EMOTIONS.index("none")
+_ALLOWED = [EMOTIONS_OF[polarity] for polarity in POLARITIES]
+_EMOTION_FITS = np.array([[emotion in allowed for emotion in EMOTIONS] for allowed in _ALLOWED])
+
+
+class FastModel:
+    def __init__(self, base_name: str, vectors: WordVectors, weights: Weights) -> None:
+        widths = (vectors.skipgram.shape[1], vectors.sentiment.shape[1])
+        expected = (weights.head.zoned.shape[1] - len(weights.axis), len(weights.axis))
+        if widths != expected:
+            raise ModelError(f"{base_name} needs vectors of {expected} dimensions, not {widths}")
+        self.base_name, self.vectors, self.weights = base_name, vectors, weights
+        self.space = Space.of(vectors, weights.lexicon, weights.axis)
+        self.reader = Reader(vectors.rows)
+        self.scorer = Scorer(weights.head, self.space)
+
+    @classmethod
+    def from_files(cls, name: str, files: Mapping[str, bytes]) -> "FastModel":
+        if missing := sorted({VECTORS_FILE, HEADS_FILE} - files.keys()):
+            raise ModelError(f"the model {name} lacks {' and '.join(missing)}")
+        vectors = WordVectors.from_bytes(files[VECTORS_FILE])
+        return cls(name, vectors, Weights.from_bytes(files[HEADS_FILE]))
+
+    @property
+    def name(self) -> str:
+        version = self.vectors.version
+        return f"{self.base_name}+vectors-{version}" if version else self.base_name
+
+    def with_vectors(self, vectors: WordVectors) -> "FastModel":
+        """The same model on later vectors, which must have stayed in the space of its own."""
+        return FastModel(self.base_name, vectors, self.weights)
+
+    def chances(self, questions: Sequence[Question]) -> Floats:
+        """Polarity alone: a row for each target of each question, a column for each polarity."""
+        parts = [
+            softmax(mean_by_target(contexts, self.scorer.scores(contexts))[:, : len(POLARITIES)])
+            for contexts in self._batches(questions)
+        ]
+        return np.concatenate(parts) if parts else np.zeros((0, len(POLARITIES)), np.float32)
+
+    def judge(self, questions: Sequence[Question]) -> list[Verdict]:
+        return [verdict for batch in self._batches(questions) for verdict in self._judge(batch)]
+
+    def _batches(self, questions: Sequence[Question]) -> Iterator[Contexts]:
+        return batched_contexts(self.reader, questions)
+
+    def _judge(self, contexts: Contexts) -> Iterator[Verdict]:
+        each = self.scorer.scores(contexts)
+        scores = mean_by_target(contexts, each)
+        chances = softmax(scores[:, : len(POLARITIES)])
+        polarities = chances.argmax(axis=1)
+        emotions = np.where(_EMOTION_FITS[polarities], scores[:, len(POLARITIES) :], -np.inf)
+        emotions = emotions.argmax(axis=1)
+
+        # The feeling is looked for around the mention that shows it most.
+        strength = each[np.arange(len(each)), polarities[contexts.targets]]
+        felt = np.flatnonzero(polarities != _NEUTRAL)
+        cues: list[Span | None] = [None] * len(scores)
+        causes = cues.copy()
+        if len(felt):
+            chosen = contexts.select(best_of_each(contexts.targets, strength)[felt])
+            found = choose_cues(chosen, [_ALLOWED[index] for index in polarities[felt].tolist()])
+            places = CuePlaces.of(chosen, found)
+            with_cue = np.flatnonzero(places.present)
+            emotions[felt[with_cue]] = [EMOTIONS.index(cue.emotion) for cue in found if cue]
+            leanings = self.space.leanings[chosen.rows]
+            scene = Scene(chosen, emotions[felt], places, chunk(chosen, places), leanings)
+            _fill(cues, chosen, with_cue, places.firsts[with_cue], places.lasts[with_cue])
+            _fill(causes, chosen, *self.weights.extractor.extract(scene))
+        named = [EMOTIONS[index] for index in emotions.tolist()]
+        return map(Verdict, *chances.T.tolist(), named, cues, causes)
+
+
+def batched_contexts(reader: Reader, questions: Sequence[Question]) -> Iterator[Contexts]:
+    """The contexts of every target, in order, some hundreds at a time."""
+    most = CONTEXTS_AT_ONCE // 2
+    batch: list[Question] = []
+    load = 0
+    for question in questions:
+        text, targets = question
+        for start in range(0, len(targets), most):
+            batch.append(
+                question if len(targets) <= most else Question(text, targets[start : start + most])
+            )
+            # A long post takes the room of several short ones.
+            load += min(len(targets), most) * min(1 + len(text) // 300, MAX_MENTIONS)
+            if load >= most:
+                yield contexts_of(reader.read([text for text, _ in batch]), batch)
+                batch, load = [], 0
+    if batch:
+        yield contexts_of(reader.read([text for text, _ in batch]), batch)
+
+
+def mean_by_target(contexts: Contexts, values: Floats) -> Floats:
+    """The mean of the rows of `values`, one a context, over each target's mentions."""
+    counts = np.bincount(contexts.targets)
+    if len(counts) == len(contexts):
+        return values
+    sums: Floats = np.add.reduceat(values, counts.cumsum() - counts)
+    return sums / counts[:, None].astype(np.float32)
+
+
+def softmax(scores: Floats) -> Floats:
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    chances: Floats = odds / odds.sum(axis=1, keepdims=True)
+    return chances
+
+
+def _fill(
+    spans: list[Span | None], contexts: Contexts, owners: Ints, firsts: Ints, lasts: Ints
+) -> None:
+    """Give the targets of `owners` their stretch of tokens, as offsets into their own post."""
+    origins = contexts.origins[owners]
+    starts, ends = contexts.starts[firsts] - origins, contexts.ends[lasts] - origins
+    found = zip(starts.tolist(), ends.tolist(), strict=True)
+    for target, span in zip(contexts.targets[owners].tolist(), found, strict=True):
+        spans[target] = span

@@ -1,0 +1,111 @@
+"""The linear head that turns a context into scores for polarity and for emotion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from feelwire.models.fast import grammar
+from feelwire.models.fast.contexts import Contexts
+from feelwire.models.fast.pooling import Part, split_and_pool
+from feelwire.models.fast.tokens import Int32s, code_of
+from feelwire.records import POLARITIES
+from feelwire.vectors import Floats, Ints, WordVectors
+
+PARTS: tuple[Part, ...] = ("whole", "left", "right", "left lexicon", "right lexicon")
+ZONES = 12
+NEAR = 3  # tokens
+BUCKETS = 1 << 18
+STRONG_WORD = 1.2  # the log-odds from which a word joins the lexicon, learned today or long ago
+
+_LEFT_EDGE = code_of("<start>")
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """What the features need of one version of the vectors."""
+
+    table: Floats  # both vectors of each word, and a last row of zeros for unknown words
+    leanings: Floats  # each word's log-odds of "positive"
+    in_lexicon: np.ndarray[tuple[int], np.dtype[np.bool_]]
+
+    @classmethod
+    def of(cls, vectors: WordVectors, lexicon: tuple[str, ...], axis: Floats) -> "Space":
+        # A skip-gram vector's length tells only how long it was trained. With every number
+        # within one, the product pool cannot overflow.
+        width = vectors.skipgram.shape[1]
+        table = np.zeros((len(vectors.words) + 1, width + len(axis)), np.float32)
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors.skipgram, vectors.skipgram))
+        np.divide(vectors.skipgram, lengths.clip(1e-9)[:, None], out=table[:-1, :width])
+        vectors.sentiment.clip(-1, 1, out=table[:-1, width:])
+        leanings = table[:, width:] @ axis
+        in_lexicon = np.abs(leanings) >= STRONG_WORD
+        in_lexicon[[vectors.rows[word] for word in lexicon if word in vectors.rows]] = True
+        return cls(table, leanings, in_lexicon)
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    pooled: Floats  # part, pool and dimension, output: the polarities, then the emotions
+    bias: Floats
+    zoned: Floats  # zone, dimension, polarity
+    hashed: Floats  # bucket, polarity
+
+
+class Scorer:
+    """A head applied to one version of the vectors."""
+
+    def __init__(self, head: Head, space: Space) -> None:
+        self._head, self._space = head, space
+        # A zone's feature is a sum of vectors, so each word's part in the score is known ahead.
+        by_zone = space.table @ head.zoned.swapaxes(0, 1).reshape(space.table.shape[1], -1)
+        self._by_zone = by_zone.reshape(-1, len(POLARITIES))
+
+    def scores(self, contexts: Contexts) -> Floats:
+        space, head = self._space, self._head
+        pooled = split_and_pool(contexts, space.table, space.in_lexicon, PARTS)
+        pooled = pooled.reshape(len(PARTS), len(contexts), -1)
+        scores: Floats = (pooled @ head.pooled).sum(axis=0) + head.bias
+        zones = zones_of(contexts)
+        votes = self._by_zone.take(contexts.rows * ZONES + zones, axis=0)
+        for buckets in buckets_of(contexts, zones):
+            votes += head.hashed.take(buckets, axis=0)
+        weights = token_weights(contexts)
+        for polarity, column in enumerate(votes.T):
+            scores[:, polarity] += weights * np.bincount(contexts.owners, column, len(contexts))
+        return scores
+
+
+def zones_of(contexts: Contexts) -> Ints:
+    """Where each token stands as seen from the mention, which pooling alone cannot tell.
+
+    On either side: near it, elsewhere in its clause, in its sentence, in another sentence, or
+    beyond a "but". Negated words have two zones of their own.
+    """
+    if not len(contexts.rows):
+        return np.zeros(0, np.intp)
+    anchors = contexts.anchors.clip(max=len(contexts.rows) - 1)[contexts.owners]
+    contrasts = contexts.count_before(grammar.CONTRAST)[:-1]
+    other_clause = contexts.clauses != contexts.clauses[anchors]
+    remoteness = np.where(
+        other_clause,
+        2 + (contexts.sentences != contexts.sentences[anchors]),
+        np.abs(contexts.distances) > NEAR,
+    )
+    remoteness[contrasts != contrasts[anchors]] = 4
+    return np.where(
+        contexts.negators >= 0, 10 + other_clause, 2 * remoteness + (contexts.distances > 0)
+    )
+
+
+def buckets_of(contexts: Contexts, zones: Ints) -> list[Int32s]:
+    """Hashed indicators for each token: its word, its word in its zone, and its pair of words."""
+    codes = contexts.codes
+    previous = np.roll(codes, 1)
+    previous[contexts.firsts[contexts.sizes > 0]] = _LEFT_EDGE
+    features = (codes, codes + (zones.astype(np.int32) + 1) * 7919, previous * 31337 + codes)
+    return [feature & (BUCKETS - 1) for feature in features]
+
+
+def token_weights(contexts: Contexts) -> Floats:
+    """What one token of each context counts for, so that long posts do not run up high scores."""
+    return (1 / np.sqrt(contexts.sizes + 4)).astype(np.float32)

@@ -1,0 +1,53 @@
+"""What the fast model has learned besides its vectors, and the files that hold it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from feelwire.models.fast.causes import Extractor, Kernel
+from feelwire.models.fast.polarity import Head
+from feelwire.vectors import Floats, load_tensors, pack_words, save_tensors, unpack_words
+
+VECTORS_FILE = "vectors.safetensors"
+HEADS_FILE = "heads.safetensors"
+LEARNING_FILE = "learning.safetensors"  # for going on training the vectors; never read in serving
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    lexicon: tuple[str, ...]
+    axis: Floats  # the direction of "positive" among the sentiment-specific vectors
+    head: Head
+    extractor: Extractor
+
+    def to_bytes(self) -> bytes:
+        head, extractor = self.head, self.extractor
+        return save_tensors(
+            {
+                "lexicon": pack_words(self.lexicon),
+                "axis": self.axis,
+                "head.pooled": head.pooled,
+                "head.bias": head.bias,
+                "head.zoned": head.zoned,
+                "head.hashed": head.hashed.astype(np.float16),
+                "cause.words": extractor.words.astype(np.float16),
+                "cause.edges": extractor.edges.astype(np.float16),
+                "cause.threshold": np.array([extractor.threshold]),
+                **{f"cause.{name}": value for name, value in extractor.kernel._asdict().items()},
+            }
+        )
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Weights":
+        tensors = load_tensors(content)
+
+        def floats(group: str, *names: str) -> list[Floats]:
+            return [tensors[f"{group}.{name}"].astype(np.float32) for name in names]
+
+        words, edges, threshold = floats("cause", "words", "edges", "threshold")
+        return cls(
+            unpack_words(tensors["lexicon"]),
+            tensors["axis"],
+            Head(*floats("head", "pooled", "bias", "zoned", "hashed")),
+            Extractor(words, edges, Kernel(*floats("cause", *Kernel._fields)), threshold.item()),
+        )

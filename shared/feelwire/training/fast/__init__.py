@@ -1,0 +1,1 @@
+"""Training the fast model, and reproducing the two papers behind it."""
