@@ -1,0 +1,79 @@
+from itertools import count, islice
+
+import msgspec
+import pytest
+
+import feelwire
+from feelwire.models import model_folder
+from feelwire.models.folder import read_folder, write_folder
+
+
+@pytest.fixture(scope="module", params=["fast", "accurate"])
+def analyzer(request):
+    return feelwire.Analyzer(model=request.param)
+
+
+def test_an_opinion_is_the_documented_record(analyzer):
+    text = "😍 I love Acme, the new bikes are wonderful"
+    (opinion,) = analyzer.analyze(text, targets=["ACME", "Globex"])
+    record = msgspec.to_builtins(opinion)
+    assert (record["schema"], record["text"], record["target"]) == (1, text, "ACME")
+    assert (opinion.polarity, opinion.emotion) == ("positive", "joy")
+    assert [text[start:end] for start, end in opinion.mentions] == ["Acme"]
+    assert 0 < opinion.score <= opinion.confidence <= 1
+    assert text[opinion.cue.start : opinion.cue.end] == opinion.cue.text == "love"
+    assert opinion.model.endswith("+vectors-0")
+
+
+def test_no_mention_no_opinion_and_no_targets_the_whole_post(analyzer):
+    assert analyzer.analyze("What a horrible day", targets=["Acme"]) == []
+    assert analyzer.analyze("", targets=["Acme"]) == analyzer.analyze(" ") == []
+    (whole,) = analyzer.analyze("I hate this, it is horrible")
+    assert (whole.target, whole.mentions, whole.polarity) == (None, (), "negative")
+
+
+def test_many_is_lazy_and_agrees_with_one_at_a_time(analyzer):
+    texts = (f"Acme {'was late again ' * (n % 4)}but Globex is fine {n}" for n in count())
+    for opinions in islice(analyzer.analyze_many(texts, ["Acme", "Globex"]), 8):
+        assert opinions == [analyzer.analyze(o.text, o.target)[0] for o in opinions]
+
+
+def test_spans_stand_in_for_matching(analyzer):
+    text = "I hate Acme so much"
+    assert analyzer.analyze(text, spans={"Acme": [(7, 11)]}) == analyzer.analyze(text, ["Acme"])
+
+
+def test_half_an_emoji_is_tolerated(analyzer):
+    (opinion,) = analyzer.analyze("\ud83d I hate Acme", ["Acme"])
+    assert opinion.mentions == ((9, 13),)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda a: a.analyze(None, ["Acme"]), "must be a string"),
+        (lambda a: a.analyze("x" * 25_001, ["Acme"]), "25,000"),
+        (lambda a: a.analyze("Acme", [" "]), "empty"),
+        (lambda a: a.analyze("Acme", spans={"Acme": [(2, 9)]}), "4 characters"),
+        (lambda a: a.analyze_many("Acme"), "several texts"),
+    ],
+)
+def test_bad_input_is_named(analyzer, call, cause):
+    with pytest.raises(feelwire.InvalidInputError, match=cause):
+        call(analyzer)
+
+
+def test_a_missing_damaged_or_newer_model_is_refused(tmp_path):
+    with pytest.raises(feelwire.ModelError, match="no model"):
+        feelwire.Analyzer("quick")
+    with pytest.raises(feelwire.ModelError, match="not a whole model folder"):
+        feelwire.Analyzer(tmp_path)
+    _, files = read_folder(model_folder("fast"))
+    write_folder(tmp_path, "fast", "mine", files)
+    assert feelwire.Analyzer(tmp_path).model.name.startswith("mine")
+    (tmp_path / next(iter(files))).write_bytes(b"cut")
+    with pytest.raises(feelwire.ModelError, match="damaged"):
+        feelwire.Analyzer(tmp_path)
+    (tmp_path / "model.json").write_text('{"format": 2}')
+    with pytest.raises(feelwire.ModelError, match="upgrade"):
+        feelwire.Analyzer(tmp_path)

@@ -1,0 +1,199 @@
+"""The score and record stages together, on both pairs of adapters."""
+
+import time
+from collections import Counter
+from contextlib import closing
+from datetime import UTC, datetime
+
+import msgspec
+import pytest
+import redis
+
+from feelwire import layout
+from feelwire.models.base import Verdict
+from feelwire.records import (
+    POLARITIES,
+    AccountDeletion,
+    DeadLetter,
+    Deletion,
+    Match,
+    Post,
+    Repost,
+)
+from feelwire.targets import Matcher
+from feelwire_workers.bus import open_bus
+from feelwire_workers.bus.base import Outgoing, latest_values, read_all
+from feelwire_workers.bus.topics import Topic
+from feelwire_workers.errors import FatalError, RetryableError
+from feelwire_workers.stages.record import RecordStage
+from feelwire_workers.stages.score import ScoreStage
+from feelwire_workers.store import open_store
+from feelwire_workers.store.base import Position, opinion_shards
+
+DAY = datetime(2015, 4, 30, tzinfo=UTC)
+
+
+class WordModel:
+    name = "words"
+
+    def judge(self, questions):
+        if any("poison" in question.text for question in questions):
+            raise IndexError("poisoned")
+        return [
+            Verdict("bad" in question.text, 0.1, "good" in question.text, "none", None, None)
+            for question in questions
+            for _ in question.targets
+        ]
+
+
+class Scorer:
+    def __init__(self, settings):
+        self.bus, self.store, self.model = open_bus(settings), open_store(settings), WordModel()
+        self.score = ScoreStage(self.bus, lambda: self.model, lambda: Matcher(["Acme"]))
+        self.record = RecordStage(self.bus, self.store, settings.retention)
+
+    def send(self, *events, topic=Topic.POSTS):
+        with closing(self.bus.writer()) as writer:
+            writer.send(
+                [
+                    Outgoing(topic, "raw", event)
+                    if isinstance(event, bytes)
+                    else Outgoing(topic, event.key, msgspec.json.encode(event))
+                    for event in events
+                ]
+            )
+
+    def settle(self):
+        deadline, repairs = time.monotonic() + 60, None
+        while repairs != self.record.repairs_sent:
+            repairs = self.record.repairs_sent
+            for stage in (self.score, self.record):
+                self.record._next_check = 0
+                while stage.step() or not stage.drained():
+                    assert time.monotonic() < deadline
+
+    def counts(self):
+        name = layout.counts_name("acme", layout.DAY, int(DAY.timestamp()))
+        total = sum((Counter(s.counters([name])[0]) for s in opinion_shards(self.store)), Counter())
+        return {
+            field: n for field, n in total.items() if field.removeprefix("reach_") in POLARITIES
+        }
+
+    def texts(self):
+        values = map(msgspec.json.decode, latest_values(self.bus, Topic.OPINIONS).values())
+        return sorted(opinion["text"] for value in values for opinion in value.get("opinions", []))
+
+    def dead_letters(self):
+        messages = read_all(self.bus, Topic.DEAD_LETTERS)
+        return [msgspec.json.decode(message.value, type=DeadLetter) for message in messages]
+
+
+@pytest.fixture
+def scorer(settings):
+    scorer = Scorer(settings)
+    with closing(scorer.score), closing(scorer.record):
+        yield scorer
+
+
+def post(number, text, **fields):
+    return Post(source="x", id=str(number), text=text, created_at=DAY, **fields)
+
+
+def repost(number, original):
+    return Repost(source="x", id=str(number), original=f"x:{original}", created_at=DAY)
+
+
+def test_repeats_edits_and_reposts_count_once(scorer):
+    first, edit = post(1, "Acme good"), post(2, "Acme bad", first_id="1", revision=1)
+    reposts = [repost(number, 1) for number in (10, 11, 12, 13, 10)]
+    scorer.send(first, first, edit, post(3, "Acme good too"), *reposts)
+    scorer.settle()
+    assert len(list(read_all(scorer.bus, Topic.OPINIONS))) == 9
+    scorer.send(first)  # a late retweet of the old version
+    scorer.settle()
+    assert scorer.counts() == {"positive": 1, "negative": 1, "reach_negative": 4}
+    assert scorer.texts() == ["Acme bad", "Acme good too"]
+
+
+def test_what_is_deleted_stays_deleted(scorer):
+    posts = [post(number, f"Acme bad {number}", author=f"a{number % 2}") for number in range(8)]
+    scorer.send(*posts, repost(20, 0))
+    scorer.settle()
+    scorer.send(Deletion(key="x:0"), AccountDeletion(author="a1"))
+    for _ in range(2):
+        scorer.settle()
+        assert scorer.counts() == {"negative": 3}
+        assert scorer.texts() == ["Acme bad 2", "Acme bad 4", "Acme bad 6"]
+        scorer.send(*posts, repost(21, 0))
+
+
+def test_bad_records_are_set_aside_and_the_rest_go_on(scorer):
+    beyond = post(2, "Acme", matches=(Match("Acme", "acme", ((0, 9),)),))
+    deep = b'{"x":' + b"[" * 100_000
+    newer = msgspec.json.encode(post(3, "Acme")).replace(b'"schema":1', b'"schema":2')
+    bad = [b"{oops", b'{"kind":"post","text":"\xff"}', deep, newer, beyond, post(4, "Acme poison")]
+    scorer.send(post(0, "Acme good"), *bad, post(1, "Acme bad"))
+    scorer.send(b"nonsense", topic=Topic.OPINIONS)
+    scorer.settle()
+    assert scorer.counts() == {"positive": 1, "negative": 1}
+    letters = scorer.dead_letters()
+    assert Counter(letter.topic for letter in letters) == {"posts": 6, "opinions": 1}
+    for cause in ("malformed", "$.schema", "separate spans", "poisoned"):
+        assert any(cause in letter.reason for letter in letters)
+
+
+def test_a_model_that_fails_on_everything_is_fatal_and_loses_nothing(scorer):
+    scorer.send(post(0, "Acme good"))
+    scorer.model.judge = lambda questions: 1 / 0
+    with pytest.raises(FatalError, match="fails on any post"):
+        scorer.settle()
+    scorer.model = WordModel()
+    scorer.settle()
+    assert scorer.counts() == {"positive": 1}
+    assert scorer.dead_letters() == []
+
+
+def test_an_emptied_store_is_refilled_unasked(scorer):
+    scorer.send(*(post(number, "Acme good") for number in range(20)))
+    scorer.settle()
+    for shard in opinion_shards(scorer.store):
+        shard.clear()
+    assert scorer.counts() == {}
+    scorer.settle()
+    assert scorer.counts() == {"positive": 20}
+
+
+def test_a_write_whose_answer_was_lost_counts_once(scorer, monkeypatch):
+    shard_type = type(scorer.store.shard(0))
+    apply = shard_type.apply
+
+    def apply_and_time_out(self, offset, position, changes):
+        written = apply(self, offset, position, changes)
+        if changes.values:
+            raise RetryableError("timed out")
+        return written
+
+    scorer.send(post(0, "Acme good"))
+    with monkeypatch.context() as patch:
+        patch.setattr(shard_type, "apply", apply_and_time_out)
+        with pytest.raises(RetryableError):
+            scorer.settle()
+    scorer.settle()
+    assert scorer.counts() == {"positive": 1}
+
+
+def test_a_store_filled_from_another_topic_is_refused(scorer):
+    scorer.store.shard(0).apply(0, Position(999), layout.Changes())
+    with pytest.raises(FatalError, match="feelwire rebuild"):
+        scorer.settle()
+
+
+def test_every_redis_key_has_a_life(server_settings, redis_server):
+    scorer = Scorer(server_settings)
+    with closing(scorer.score), closing(scorer.record):
+        scorer.send(post(0, "Acme good", author="a"), repost(1, 0), Deletion(key="x:9"))
+        scorer.settle()
+    client = redis.from_url(redis_server.url)
+    lives = [client.ttl(key) for key in client.scan_iter(f"{server_settings.redis.prefix}:*")]
+    assert len(lives) > 10
+    assert all(29 * layout.DAY < life <= 34 * layout.DAY for life in lives)
