@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,7 +19,9 @@ MAX_NAME_LENGTH = 200
 _WORD_BEFORE = re.compile(r"(?<=\w)|(?<=\w')")
 _WORD_AFTER = re.compile(r"\w|'(?!(?:s|d|ll|ve|re)\b)\w")
 _MAY_HOLD_LINK = re.compile(r"\.\w|://")
-_ODD_SPACING = re.compile(r"[\t-\r]|  ")
+_UNUSUAL = re.compile(r"[^ -~]")
+_SPACES = re.compile(r"  +")
+_HANDLE_ENDING = re.compile(r"\.(?:bsky\.social|[a-z]+)", re.IGNORECASE)
 
 
 class Target(Struct, frozen=True):
@@ -41,7 +43,6 @@ class Target(Struct, frozen=True):
 
 class _Term(NamedTuple):
     target: int
-    excludes: bool = False
     exact: str | None = None  # the spelling that a case-sensitive target demands
     tag_only: bool = False
 
@@ -60,49 +61,76 @@ class Matcher:
         for index, target in enumerate(self.targets):
             for pattern, term in _terms(index, target):
                 terms[pattern].append(term)
-        self._terms = list(terms.values())
-        self._automaton = AhoCorasick(list(terms))
+        # Looked up from the target, so that a word which excludes many costs no more than others.
+        self._excluding = [{_pattern(word, t) for word in t.exclude} for t in self.targets]
+        self._patterns = list(set(terms).union(*self._excluding))
+        self._terms = dict(terms)
+        self._automaton = AhoCorasick(self._patterns)
 
     def find(self, text: str) -> tuple[Match, ...]:
         """The targets that `text` mentions, in the order in which they were given."""
-        folded, origins = _fold_with_origins(text)
+        folded = _fold(text)
         hits = self._automaton.find_matches_as_indexes(folded, overlapping=True)
         if not hits:
             return ()
-        links = link_spans(text) if _MAY_HOLD_LINK.search(text) else []
-        mentions: dict[int, list[Span]] = defaultdict(list)
-        exclusions: dict[int, list[Span]] = defaultdict(list)
-        for pattern, start, end in hits:
-            if _WORD_BEFORE.match(folded, start) or _WORD_AFTER.match(folded, end):
-                continue
-            tagged = folded[start - 1 : start] in ("@", "#")
-            span = (origins[start], origins[end - 1] + 1) if origins else (start, end)
-            if links and _inside_link(span, links):
-                continue
-            for term in self._terms[pattern]:
+        found: dict[str, list[Span]] = {}
+        mentions: dict[int, list[Span]] = {}
+        for pattern, span, tagged in self._whole_words(text, folded, hits):
+            found.setdefault(pattern, []).append(span)
+            for term in self._terms.get(pattern, ()):
                 if tagged or not (term.tag_only or _miscased(term, text, span)):
-                    (exclusions if term.excludes else mentions)[term.target].append(span)
-        return tuple(
-            Match(self.targets[index].name, self._ids[index], spans)
-            for index in sorted(mentions)
-            if (spans := _resolve(mentions[index], exclusions.get(index)))
-        )
+                    mentions.setdefault(term.target, []).append(span)
+        matches = []
+        for index in sorted(mentions):
+            excluding = self._excluding[index]
+            exclusions = (
+                [s for p in found.keys() & excluding for s in found[p]] if excluding else []
+            )
+            if spans := _resolve(mentions[index], exclusions):
+                matches.append(Match(self.targets[index].name, self._ids[index], spans))
+        return tuple(matches)
+
+    def _whole_words(
+        self, text: str, folded: str, hits: list[tuple[int, int, int]]
+    ) -> Iterator[tuple[str, Span, bool]]:
+        """Each hit that stands by itself: its pattern, its place in `text`, and if it is a tag."""
+        hits = [
+            hit
+            for hit in hits
+            if not (_WORD_BEFORE.match(folded, hit[1]) or _WORD_AFTER.match(folded, hit[2]))
+        ]
+        if not hits:
+            return
+        origins = _origins(text, folded)
+        links = link_spans(text) if _MAY_HOLD_LINK.search(text) else None
+        for pattern, start, end in hits:
+            span = (start, end)
+            if origins:  # up to the next character, so that a trailing accent is included
+                span = (origins[start], max(origins[end], origins[end - 1] + 1))
+            if not (links and _inside_link(text, span, links)):
+                yield self._patterns[pattern], span, folded[start - 1 : start] in ("@", "#")
+
+
+def tag_forms(name: str) -> tuple[str, ...]:
+    """How a name is written after @ or #. One like "C++" has no such form."""
+    pattern = _searchable(name)
+    if not (pattern[:1].isalnum() and pattern[-1].isalnum()):
+        return ()
+    parts = re.findall(r"\w+", pattern.replace("'", ""))
+    return tuple(dict.fromkeys(("".join(parts), "_".join(parts))))
 
 
 def _terms(index: int, target: Target) -> Iterable[tuple[str, _Term]]:
     for name in (target.name, *target.aliases):
         pattern = _pattern(name, target)
-        exact = " ".join(name.split()) if target.case_sensitive and name[0] not in "@#" else None
+        exact = name if target.case_sensitive and pattern[0] not in "@#" else None
         yield pattern, _Term(index, exact=exact)
-        parts = re.findall(r"\w+", pattern.replace("'", ""))
-        if parts and pattern[0].isalnum() and pattern[-1].isalnum():
-            for joined in {"".join(parts), "_".join(parts)} - {pattern}:
+        for joined in tag_forms(name):
+            if joined != pattern:
                 yield joined, _Term(index, tag_only=True)
     for sigil, tags in (("@", target.handles), ("#", target.hashtags), ("$", target.cashtags)):
         for tag in tags:
             yield sigil + _pattern(tag.strip().removeprefix(sigil), target), _Term(index)
-    for phrase in target.exclude:
-        yield _pattern(phrase, target), _Term(index, excludes=True)
 
 
 def _pattern(name: str, target: Target) -> str:
@@ -117,58 +145,72 @@ def _pattern(name: str, target: Target) -> str:
 
 
 def _searchable(name: str) -> str:
-    return _fold_with_origins(name)[0].strip()
+    return _fold(name).strip()
 
 
 @lru_cache(maxsize=1 << 14)
 def _fold_character(character: str) -> str:
     if character.isspace():
         return " "
+    if "\ud800" <= character <= "\udfff":  # half an emoji
+        return "?"
     # "™" folds to "tm", which would join the word before it.
-    return character if character in "™℠" else fold(character)
+    return character if character in "™℠" else fold(character).lower()
 
 
-def _fold_with_origins(text: str) -> tuple[str, Sequence[int] | None]:
-    """Folded text with single spaces, and each character's place in `text` where that differs."""
-    if text.isascii() and not _ODD_SPACING.search(text):
-        return text.lower(), None
-    pieces = list(map(_fold_character, text))
-    folded = "".join(pieces)
-    if len(folded) == len(text) and "" not in pieces and "  " not in folded:
-        return folded, None
-    kept: list[str] = []
-    origins: list[int] = []
-    for origin, piece in enumerate(pieces):
-        if piece and not (piece == " " and kept and kept[-1] == " "):
-            kept.append(piece)
-            origins += [origin] * len(piece)
-    return "".join(kept), origins
+def _fold(text: str) -> str:
+    """Plain lower-case letters, with single spaces."""
+    if not (text.isascii() and text.isprintable()):
+        text = _UNUSUAL.sub(lambda found: _fold_character(found[0]), text)
+    return (_SPACES.sub(" ", text) if "  " in text else text).lower()
+
+
+def _origins(text: str, folded: str) -> list[int] | None:
+    """The place in `text` of each character of `folded`, and of its end; None if none has moved."""
+    if len(text) == len(folded) and (
+        text.isascii() or all(len(_fold_character(c)) == 1 for c in _UNUSUAL.findall(text))
+    ):
+        return None
+    origins, previous = [], ""
+    for origin, piece in enumerate(map(_fold_character, text)):
+        for character in piece:
+            if not character == previous == " ":
+                origins.append(origin)
+            previous = character
+    return [*origins, len(text)]
 
 
 def _miscased(term: _Term, text: str, span: Span) -> bool:
     if term.exact is None:
         return False
-    written = " ".join(text[span[0] : span[1]].split())
-    return [c.isupper() for c in written if c.isalpha()] != [
-        c.isupper() for c in term.exact if c.isalpha()
-    ]
+    return _capitals(text[span[0] : span[1]]) != _capitals(term.exact)
 
 
-def _inside_link(span: Span, links: list[Span]) -> bool:
+def _capitals(text: str) -> list[bool]:
+    return [character.isupper() for character in text if character.isalpha()]
+
+
+def _inside_link(text: str, span: Span, links: list[Span]) -> bool:
     """A target that is itself a domain, such as Booking.com, may cover a whole link."""
     before = bisect_right(links, span[1] - 1, key=lambda link: link[0])
     if not before:
         return False
     start, end = links[before - 1]
-    return span[0] < end and (span[0] > start or span[1] < end)
+    if span[0] > start:
+        return span[0] < end
+    # Bluesky's handles look like domains: @acme.com, @acme.bsky.social.
+    handle = text[start - 1 : start] == "@" and _HANDLE_ENDING.fullmatch(text, span[1], end)
+    return span[1] < end and not handle
 
 
-def _resolve(spans: list[Span], exclusions: list[Span] | None) -> tuple[Span, ...]:
+def _resolve(spans: list[Span], exclusions: list[Span]) -> tuple[Span, ...]:
     """Merge overlapping mentions, then apply the exclusions.
 
     An excluding phrase that holds a mention ("apple pie") cancels that mention alone. One that
     stands elsewhere in the post ("recipe") cancels them all.
     """
+    if len(spans) == 1 and not exclusions:
+        return (spans[0],)
     merged: list[Span] = []
     for start, end in sorted(spans):
         if merged and start < merged[-1][1]:
@@ -176,7 +218,7 @@ def _resolve(spans: list[Span], exclusions: list[Span] | None) -> tuple[Span, ..
         else:
             merged.append((start, end))
     cancelled: set[Span] = set()
-    for start, end in exclusions or ():
+    for start, end in exclusions:
         first = bisect_right(merged, start, key=lambda span: span[1])
         held = merged[first : bisect_right(merged, end - 1, key=lambda span: span[0])]
         if not held:

@@ -1,0 +1,1 @@
+"""Reading users' files, in constant memory, and writing opinions for them."""

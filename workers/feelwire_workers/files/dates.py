@@ -1,0 +1,111 @@
+"""Dates as people and programs write them, without guessing."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from feelwire.errors import FeelwireError, InvalidInputError
+from feelwire_workers.files.options import DateOrder, FileOptions
+
+_YEARS = range(1970, 2101)
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
+_YEAR_LAST = re.compile(r"(?<![\d/.:-])(\d\d?)([/. -])(\d\d?)\2(?:\d{4}|\d\d)(?![\d:])")
+_NAME_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)")  # dateutil would flip the sign
+# Abbreviations that mean one thing. CST, IST and BST each name several zones.
+_ZONE_HOURS = {
+    "EST": -5,
+    "EDT": -4,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
+    "CET": 1,
+    "CEST": 2,
+}
+
+
+class AmbiguousDateError(FeelwireError):
+    """Stops the whole file: skipping such rows would lose the first twelve days of each month."""
+
+
+class DateReader:
+    """Reads one file's dates. The first to show the order of day and month settles the rest."""
+
+    def __init__(self, options: FileOptions) -> None:
+        self._order = options.date_order
+        try:
+            self._zone: tzinfo = UTC if options.timezone == "UTC" else ZoneInfo(options.timezone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise InvalidInputError(
+                f"there is no time zone {options.timezone!r}: give a name like Europe/London"
+            ) from None
+
+    def read(self, value: object) -> datetime:
+        try:
+            time = self._parse(str(value).strip())
+            if time.year in _YEARS:
+                return (time if time.tzinfo else time.replace(tzinfo=self._zone)).astimezone(UTC)
+        except InvalidInputError:
+            raise
+        except (ValueError, ArithmeticError, OSError):
+            pass
+        raise InvalidInputError(
+            f"{str(value)[:40]!r} is not a date; --date-column names another column, or none"
+        )
+
+    def _parse(self, text: str) -> datetime:
+        if len(text) > 100:
+            raise ValueError(text)
+        if _NUMBER.fullmatch(text):
+            return _from_number(float(text.replace(",", ".")))
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+        from dateutil import parser
+
+        return parser.parse(
+            _NAME_BEFORE_OFFSET.sub("", text),
+            default=datetime.min,  # so that a date with no year is refused
+            dayfirst=self._order_of(text) == "dmy",
+            tzinfos=_offset,
+        )
+
+    def _order_of(self, text: str) -> DateOrder | None:
+        if not (found := _YEAR_LAST.search(text)):
+            return None
+        first, second = int(found[1]), int(found[3])
+        if first == second:
+            return self._order
+        if max(first, second) > 12:
+            shown: DateOrder = "dmy" if first > 12 else "mdy"
+            date(2000, min(first, second), max(first, second))  # nonsense settles nothing
+            if self._order not in (None, shown):
+                raise InvalidInputError(f"{text!r} is not in the file's date order, {self._order}")
+            self._order = shown
+        elif self._order is None:
+            if found[2] == ".":
+                return "dmy"
+            raise AmbiguousDateError(
+                f"{text!r} may have the day or the month first: give --date-order dmy or mdy"
+            )
+        return self._order
+
+
+def _from_number(number: float) -> datetime:
+    if 20_000 < number < 80_000:
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+    if 1970_00_00 < number < 2101_00_00:
+        return datetime.strptime(f"{number:.0f}", "%Y%m%d")
+    for per_second in (1, 10**3, 10**6, 10**9):
+        if 3e8 < number / per_second < 4.2e9:
+            return datetime.fromtimestamp(number / per_second, UTC)
+    raise ValueError(number)
+
+
+def _offset(name: str | None, seconds: int | None) -> int | None:
+    if name is None or seconds is not None:
+        return seconds
+    if name not in _ZONE_HOURS:
+        raise InvalidInputError(f"the time zone {name!r} is ambiguous: write an offset like +01:00")
+    return _ZONE_HOURS[name] * 3600

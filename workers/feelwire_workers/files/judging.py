@@ -1,0 +1,110 @@
+"""Judging batches of posts on every core, in order."""
+
+import multiprocessing
+import os
+import signal
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from itertools import chain
+from threading import Thread
+
+import msgspec
+
+from feelwire.analyzer import Analyzer
+from feelwire.models.base import Model, Question, Verdict
+from feelwire.records import Post
+from feelwire_workers.errors import FatalError
+from feelwire_workers.recent import Recent
+
+ALONE_SECONDS = 1.0
+"""More processes are started only after this much work, so that a small file never waits."""
+
+_unpack = msgspec.msgpack.Decoder(list[Post]).decode
+_encode_lines = msgspec.json.Encoder().encode_lines
+
+_worker: Analyzer
+
+
+def judge_batches(
+    batches: Iterable[list[Post]], load: Callable[[], Model], cores: int
+) -> Generator[bytes, None, None]:
+    """The opinions, as JSON Lines. An empty batch marks a lull: all that is in hand comes out.
+
+    `load` is called in each process.
+    """
+    batches = iter(batches)
+    analyzer = Analyzer(_Remembering(load()))
+    worked = 0.0
+    for batch in batches:
+        if batch and cores > 1 and worked >= ALONE_SECONDS:
+            yield from _in_parallel(chain([batch], batches), load, cores)
+            return
+        began = time.perf_counter()
+        lines = _judge(analyzer, batch)
+        worked += time.perf_counter() - began
+        yield lines
+
+
+def _in_parallel(
+    batches: Iterable[list[Post]], load: Callable[[], Model], cores: int
+) -> Iterator[bytes]:
+    for library in ("OMP", "OPENBLAS"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _start_worker, (load,))
+    waiting: deque[Future[bytes]] = deque()
+    try:
+        for batch in chain(batches, [[]]):
+            if batch:
+                waiting.append(pool.submit(_work, msgspec.msgpack.encode(batch)))
+            while waiting and (not batch or len(waiting) > 2 * cores or waiting[0].done()):
+                yield waiting.popleft().result()
+    except BrokenProcessPool:
+        raise FatalError("a scoring process died; if memory ran out, lower --threads") from None
+    except Exception:  # the input failed: what was read before that is still answered
+        yield from (future.result() for future in waiting)
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(load: Callable[[], Model]) -> None:
+    global _worker
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=_exit_with_parent, daemon=True).start()
+    _worker = Analyzer(_Remembering(load()))
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _work(packed: bytes) -> bytes:
+    return _judge(_worker, _unpack(packed))
+
+
+def _judge(analyzer: Analyzer, posts: list[Post]) -> bytes:
+    judged = analyzer.judge([(post, post.matches or (None,)) for post in posts])
+    return _encode_lines(chain.from_iterable(judged))
+
+
+class _Remembering:
+    """A model that judges a text once, however often it is reposted."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._verdicts: Recent[int, list[Verdict]] = Recent(20_000)
+        self.name = model.name
+
+    def judge(self, questions: Sequence[Question]) -> list[Verdict]:
+        keys = [hash((question.text, *question.targets)) for question in questions]
+        known = {key: self._verdicts.get(key) or [] for key in keys}
+        new = {key: q for key, q in zip(keys, questions, strict=True) if not known[key]}
+        verdicts = iter(self._model.judge(list(new.values())) if new else ())
+        for key, question in new.items():
+            known[key] = self._verdicts[key] = [next(verdicts) for _ in question.targets]
+        return [verdict for key in keys for verdict in known[key]]

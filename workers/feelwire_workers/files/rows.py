@@ -1,0 +1,80 @@
+"""Any file as rows of named fields."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import msgspec
+
+from feelwire.errors import InvalidInputError
+from feelwire_workers.files.columns import plain_name
+from feelwire_workers.files.lines import Numbered, json_values, numbered_lines
+from feelwire_workers.files.opening import InputFile
+from feelwire_workers.files.tables import Row, csv_rows
+from feelwire_workers.incoming import BadRow
+from feelwire_workers.payloads.decoding import decode
+
+__all__ = ["BadRow", "Row", "json_row", "read_rows", "read_with"]
+
+T = TypeVar("T")
+
+_ANY = msgspec.json.Decoder[Any]()
+_plain_key = lru_cache(maxsize=1024)(plain_name)
+
+
+def read_rows(file: InputFile) -> Iterator[Row | BadRow]:
+    """Each row with its line number, or why it cannot be read. Empty rows are left out."""
+    return read_with(file, lambda row: [row], lambda line, text: [json_row(line, text)])
+
+
+def read_with(
+    file: InputFile,
+    from_row: Callable[[Row], Iterable[T]],
+    from_json: Callable[[int, str], Iterable[T]],
+) -> Iterator[T | BadRow]:
+    """What the functions make of each row. One that raises `InvalidInputError` is a bad row."""
+    with file.open() as (kind, stream):
+        entries: Iterable[Row | Numbered | BadRow]
+        if kind == "xlsx":
+            from feelwire_workers.files.workbooks import workbook_rows
+
+            entries = workbook_rows(stream, file.options)
+        elif kind == "csv":
+            entries = csv_rows(numbered_lines(file.text(stream)), file.options)
+        else:
+            entries = (json_values if kind == "json" else numbered_lines)(file.text(stream))
+        for entry in entries:
+            if isinstance(entry, BadRow):
+                yield entry
+                continue
+            line, content = entry
+            try:
+                if isinstance(content, dict):
+                    _check_decoded("".join(v for v in content.values() if type(v) is str), file)
+                    yield from from_row(Row(line, content))
+                elif not content.isspace():
+                    content = content.removeprefix("\ufeff")  # files that were joined
+                    _check_decoded(content, file)
+                    if kind == "lines":
+                        yield from from_row(Row(line, {"text": content.strip()}))
+                    else:
+                        yield from from_json(line, content)
+            except InvalidInputError as error:
+                yield BadRow(str(error), str(content), line)
+
+
+def json_row(line: int, text: str) -> Row:
+    value = decode(_ANY, text)
+    if isinstance(value, str):
+        return Row(line, {"text": value})
+    if not isinstance(value, dict):
+        raise InvalidInputError("a row must be a JSON object")
+    return Row(line, {_plain_key(key[:200]): field for key, field in value.items()})
+
+
+def _check_decoded(text: str, file: InputFile) -> None:
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise InvalidInputError(file.wrong_encoding) from None

@@ -1,0 +1,1 @@
+"""What X and Bluesky send, live or captured in a file."""

@@ -1,0 +1,1 @@
+"""X, through tweepy: the filtered stream, and recent search."""

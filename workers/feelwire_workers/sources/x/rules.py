@@ -1,0 +1,72 @@
+"""A watchlist as X's stream rules and search queries."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from feelwire.errors import InvalidInputError
+from feelwire.targets import Target, tag_forms
+from feelwire.text import fold
+from feelwire_workers.settings.sources import XSettings
+
+_SAMPLE_EMOJI = "😊😀😁😍🥰👍😞😔😢😠😡👎"
+_TAGS = {"@": r"[A-Za-z0-9_]{1,15}", "#": r"(?!\d+$)\w+", "$": r"[A-Za-z]{1,6}"}
+# X documents no escapes inside a phrase. It splits phrases at punctuation, so a space serves.
+_UNQUOTABLE = re.compile(r'["“”„‟＂\\\x00-\x1f\x7f]')
+
+
+def stream_rules(targets: Iterable[Target], settings: XSettings) -> list[str]:
+    rules = _pack(targets, settings, settings.max_rule_length)
+    if settings.sample_percent:
+        emoji = " OR ".join(_SAMPLE_EMOJI)
+        rules.append(f"({emoji}) lang:en -is:retweet sample:{settings.sample_percent}")
+    if len(rules) > settings.max_rules:
+        raise InvalidInputError(
+            f"the watchlist needs {len(rules):,} of X's rules, and x.max_rules is "
+            f"{settings.max_rules:,}"
+        )
+    return rules
+
+
+def search_queries(targets: Iterable[Target], settings: XSettings) -> list[str]:
+    return _pack(targets, settings, settings.max_query_length)
+
+
+def _pack(targets: Iterable[Target], settings: XSettings, limit: int) -> list[str]:
+    """In the watchlist's order, so that adding a target changes only the last rule."""
+    ending = ") lang:en" if settings.retweets else ") lang:en -is:retweet"
+    room = limit - len(ending)
+    rules: list[str] = []
+    used = room
+    for term in dict.fromkeys(term for target in targets for term in _terms(target)):
+        size = len(term.encode("utf-16-le")) // 2  # the stricter way of counting an emoji
+        if size + 1 > room:
+            raise InvalidInputError(f"{term[:40]!r} is too long for one of X's rules")
+        if used + size + 4 > room:
+            rules.append(f"({term}")
+            used = size + 1
+        else:
+            rules[-1] += f" OR {term}"
+            used += size + 4
+    return [rule + ending for rule in rules]
+
+
+def _terms(target: Target) -> Iterator[str]:
+    """Excluding words are left to ingest: X would apply them to the rule's other targets too."""
+    tags = [
+        (sigil, tag.strip().removeprefix(sigil))
+        for sigil, given in zip(
+            _TAGS, (target.handles, target.hashtags, target.cashtags), strict=True
+        )
+        for tag in given
+    ]
+    for name in map(str.strip, (target.name, *target.aliases)):
+        if name[0] in _TAGS and re.fullmatch(_TAGS[name[0]], name[1:]):
+            tags.append((name[0], name[1:]))
+            continue
+        # The stream tells accents apart, and the matcher does not.
+        for spelling in (unicodedata.normalize("NFC", name).lower(), fold(name)):
+            if phrase := " ".join(_UNQUOTABLE.sub(" ", spelling).split()):
+                yield f'"{phrase}"'
+        tags += [(sigil, form) for form in tag_forms(name) for sigil in "@#"]
+    yield from (sigil + tag.lower() for sigil, tag in tags if re.fullmatch(_TAGS[sigil], tag))
