@@ -1,6 +1,6 @@
 """Skip-gram vectors with negative sampling: gensim's trainer on a vocabulary that we keep."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 from gensim.models import Word2Vec
@@ -13,6 +13,8 @@ WINDOW = 3
 NEGATIVES = 5
 DOWNSAMPLING = 1e-4
 
+_CREEP = 2.0**-14  # a learning rate at which the output layer all but stands still
+
 
 class SkipGram:
     """Row `i` of `vectors` and of `contexts`, the output layer, belongs to `words[i]`.
@@ -22,7 +24,7 @@ class SkipGram:
 
     def __init__(
         self,
-        words: Sequence[str],
+        words: Sequence[Hashable],
         counts: NDArray[np.int64],
         tables: tuple[Floats, Floats] | None = None,
         seed: int = 0,
@@ -53,9 +55,23 @@ class SkipGram:
         table: Floats = self._model.syn1neg
         return table
 
-    def train(self, posts: Sequence[Sequence[str]], first_rate: float, last_rate: float) -> None:
+    def train(
+        self, posts: Sequence[Sequence[Hashable]], first_rate: float, last_rate: float
+    ) -> None:
         """One pass over `posts`, while the learning rate slides from the first to the last."""
         self._model.min_alpha_yet_reached = first_rate  # or gensim warns of a rising rate
         self._model.train(
             posts, total_examples=len(posts), epochs=1, start_alpha=first_rate, end_alpha=last_rate
         )
+
+    def fold_in(self, posts: Sequence[Sequence[Hashable]], rates: Floats, seed: int) -> None:
+        """One pass in which each vector moves at its own rate, and the output layer stays.
+
+        That keeps moving vectors in the space of the others, without any alignment afterwards.
+        """
+        # gensim cannot lock the output layer, but it scales each vector's step by a factor.
+        contexts = self.contexts.copy()
+        self._model.wv.vectors_lockf = rates / np.float32(_CREEP)
+        self._model.random = np.random.RandomState(seed % 2**32)
+        self.train(posts, _CREEP, _CREEP)
+        self.contexts[:] = contexts

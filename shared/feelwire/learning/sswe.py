@@ -24,7 +24,7 @@ NETWORK_RATE = 0.02
 FIRST_EFFORT = 1.0  # keeps the first steps of a rare word small
 ANCHORS = 200
 
-_GAP = -1  # beyond a post's ends, and in place of an unknown word
+GAP = -1  # beyond a post's ends, and in place of an unknown word
 
 
 @dataclass(eq=False)
@@ -72,9 +72,9 @@ class Windows:
         """Emoticons are hidden. Both labels weigh the same, or all words would lean to one."""
         shown = [hide(post) for post in posts]
         # "" is no word, so it leaves a gap after each post.
-        flat = [_GAP, *(rows.get(word, _GAP) for post in shown for word in (*post, "")), _GAP]
+        flat = [GAP, *(rows.get(word, GAP) for post in shown for word in (*post, "")), GAP]
         ids = np.array(flat, np.int32)
-        middles = np.flatnonzero(ids != _GAP)
+        middles = np.flatnonzero(ids != GAP)
         lengths = np.array([len(post) + 1 for post in shown], np.intp)
         labels = np.repeat(np.asarray(positive, np.bool_), lengths)[middles - 1]
         shares = np.where(labels, labels.sum(), len(labels) - labels.sum()) / max(len(labels), 1)
@@ -120,7 +120,7 @@ class Sswe:
         """`rows` holds the true windows, and then their corrupted copies."""
         network, count = self.network, len(positive)
         inputs = self.table.take(rows, axis=0)
-        inputs[rows == _GAP] = 0
+        inputs[rows == GAP] = 0
         inputs = inputs.reshape(2 * count, -1)
         hidden = np.clip(inputs @ network.hidden[:-1] + network.hidden[-1], -1, 1)
         fit, feeling = (hidden @ network.output).T
@@ -150,7 +150,7 @@ class Sswe:
     def _move_rows(self, rows: NDArray[np.int32], gradients: Floats) -> None:
         touched, which = np.unique(rows, return_inverse=True)
         summing = csc_array((np.ones(len(rows), np.float32), which, np.arange(len(rows) + 1)))
-        known = touched != _GAP
+        known = touched != GAP
         touched, summed = touched[known], (summing @ gradients)[known]
         self.effort[touched] += np.einsum("ij,ij->i", summed, summed) / DIMENSIONS
         steps = ROW_RATE / np.sqrt(self.effort[touched] + np.float32(FIRST_EFFORT))

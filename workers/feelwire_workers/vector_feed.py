@@ -1,0 +1,76 @@
+"""Keeps a scorer's model on the newest good version of the vectors, or on the pinned one."""
+
+import time
+from collections.abc import Callable
+
+import structlog
+
+from feelwire.errors import ModelError
+from feelwire.learning.learned import checksum_of, teach
+from feelwire.models.base import Model
+from feelwire_workers.bus.base import Bus
+from feelwire_workers.errors import RetryableError
+from feelwire_workers.vector_topic import Catalog, Manifest, show_in_metrics
+
+CHECK_SECONDS = 0.5
+
+log = structlog.get_logger()
+
+
+class VectorFeed:
+    """Belongs to one thread. `model` is as loaded, on its shipped vectors."""
+
+    def __init__(self, bus: Bus, model: Model, clock: Callable[[], float] = time.monotonic) -> None:
+        self._catalog = Catalog(bus)
+        self._shipped = self._model = model
+        self._checksum = checksum_of(model)
+        self._clock = clock
+        self._manifest: Manifest | None = None
+        self._changes_seen: int | None = None
+        self._next_check = 0.0
+
+    def current(self) -> Model:
+        """Only the first answer waits for the topic, and may raise `RetryableError`."""
+        if self._changes_seen is None:
+            self._catalog.catch_up()
+            self._choose()
+        elif (now := self._clock()) >= self._next_check:
+            self._next_check = now + CHECK_SECONDS
+            try:
+                self._catalog.catch_up("glance")
+                if self._catalog.changes != self._changes_seen:
+                    self._choose()
+            except RetryableError as error:
+                log.warning("cannot look for new vectors", cause=str(error))
+        return self._model
+
+    def close(self) -> None:
+        self._catalog.close()
+
+    def _choose(self) -> None:
+        self._manifest, self._model = self._best()
+        self._changes_seen = self._catalog.changes
+        show_in_metrics("score", self._manifest)
+
+    def _best(self) -> tuple[Manifest | None, Model]:
+        pin, in_use = self._catalog.pin, self._manifest
+        if in_use and pin is not None and pin < in_use.version:
+            in_use = None
+        allowed = self._catalog.allowed()
+        if allowed and self._checksum not in allowed[0].models:
+            log.warning(
+                "skipping vectors that were not gated with this model: "
+                "run the embedding worker with the same release and --model",
+                version=allowed[0].version,
+                model=self._shipped.name,
+            )
+        for manifest in allowed:
+            if in_use and manifest.version <= in_use.version:
+                break
+            if self._checksum in manifest.models:
+                try:
+                    learned = self._catalog.load(manifest)
+                    return manifest, teach(self._shipped, learned, manifest.version)
+                except ModelError as error:
+                    log.error("skipping a version", version=manifest.version, cause=str(error))
+        return (in_use, self._model) if in_use else (None, self._shipped)

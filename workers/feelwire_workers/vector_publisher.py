@@ -1,0 +1,106 @@
+"""Offers what has been learned to the gate, and publishes what passes."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import cached_property
+
+import structlog
+
+from feelwire.learning.base import Base
+from feelwire.learning.disguises import is_probe
+from feelwire.learning.gate import Gate, Scores, objections
+from feelwire.learning.learned import Learned, checksum
+from feelwire_workers import metrics
+from feelwire_workers.bus.base import Bus, Writer
+from feelwire_workers.settings import Settings
+from feelwire_workers.vector_topic import (
+    Catalog,
+    Manifest,
+    show_in_metrics,
+    split,
+    version_records,
+)
+
+log = structlog.get_logger()
+
+
+class Publisher:
+    def __init__(
+        self, settings: Settings, bus: Bus, writer: Writer, base: Base, clock: Callable[[], float]
+    ) -> None:
+        self._settings, self._writer, self._base, self._clock = settings, writer, base, clock
+        self._catalog = Catalog(bus)
+        for outcome in ("published", "rejected"):
+            metrics.VECTOR_CANDIDATES.labels(outcome)
+
+    def newest(self) -> Manifest | None:
+        """The last version learned on this base, whatever the pin says."""
+        self._writer.open()  # so that a version in doubt is either there or never will be
+        self._catalog.catch_up()
+        ours = filter(self._fits, self._catalog.manifests.values())
+        newest = max(ours, key=lambda manifest: manifest.version, default=None)
+        show_in_metrics("embed", newest)
+        return newest
+
+    def current(self) -> tuple[Manifest, Learned] | None:
+        """The version that scorers are on, as of the last call to `newest`."""
+        return next(self._catalog.usable(self._fits), None)
+
+    def serves_every_model(self, manifest: Manifest) -> bool:
+        return set(self._gate.checksums) <= set(manifest.models)
+
+    def offer(self, learned: Learned, samples: int, offset: int, last_version: int) -> int:
+        """Returns the last version's number. Offering the same again publishes nothing more."""
+        content = learned.to_bytes()
+        chunks = split(content)
+        checksums = tuple(map(checksum, chunks))
+        newest = self.newest()
+        if newest and newest.chunks == checksums and self.serves_every_model(newest):
+            return newest.version
+        # What is judged is what scorers will get, rounding and all.
+        scores = self._passing_scores(Learned.from_bytes(content))
+        if scores is None:
+            metrics.VECTOR_CANDIDATES.labels("rejected").inc()
+            return last_version
+        manifest = Manifest(
+            version=max(last_version, self._catalog.last_version) + 1,
+            published_at=datetime.fromtimestamp(self._clock(), UTC),
+            base=self._base.checksum,
+            models=self._gate.checksums,
+            chunks=checksums,
+            words=sum(not is_probe(word) for word in learned.words),
+            samples=samples,
+            offset=offset,
+            gate={model: (each.written, each.disguised) for model, each in scores.items()},
+        )
+        tombstones = self._catalog.tombstones(keep=self._settings.learning.keep_versions - 1)
+        self._writer.send([*version_records(manifest, chunks), *tombstones])
+        metrics.VECTOR_CANDIDATES.labels("published").inc()
+        show_in_metrics("embed", manifest)
+        log.info("published vectors", version=manifest.version, words=manifest.words)
+        return manifest.version
+
+    def close(self) -> None:
+        self._catalog.close()
+
+    @cached_property
+    def _gate(self) -> Gate:
+        return Gate(self._base, self._settings.model)
+
+    def _fits(self, manifest: Manifest) -> bool:
+        return manifest.base == self._base.checksum
+
+    def _passing_scores(self, candidate: Learned) -> dict[str, Scores] | None:
+        current = self.current()
+        scores = self._gate.scores(candidate)
+        rivals = {"shipped": self._gate.scores(None)}
+        if current:
+            rivals["current"] = self._gate.scores(current[1])
+        for vectors, by_model in {"candidate": scores, **rivals}.items():
+            for model, each in by_model.items():
+                metrics.GATE_SCORE.labels(model, vectors).set(each.written)
+                metrics.GATE_SCORE.labels(f"{model}-disguised", vectors).set(each.disguised)
+        if reasons := objections(scores, rivals, self._settings.learning.gate_tolerance):
+            log.warning("the gate rejected a version", reasons=reasons)
+            return None
+        return scores
