@@ -60,7 +60,9 @@ def kafka_jars() -> Path:
         CACHE.mkdir(exist_ok=True)
         partial = tempfile.mkdtemp(dir=CACHE)
         goal = ["dependency:copy-dependencies", f"-DoutputDirectory={partial}"]
-        _run("fetching Kafka from Maven Central", [require("mvn"), "-q", "-B", "-f", str(POM), *goal])
+        _run(
+            "fetching Kafka from Maven Central", [require("mvn"), "-q", "-B", "-f", str(POM), *goal]
+        )
         Path(partial).rename(jars)
     return jars
 
@@ -125,21 +127,24 @@ class Redis(Server):
 class Kafka(Server):
     """One KRaft node. With `secure`, the settings of a second listener that is named SECURE."""
 
-    def __init__(self, folder: Path, secure: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, folder: Path, secure: Mapping[str, str] | None = None, proxy_port: int | None = None
+    ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         port, controller = free_port(), f"127.0.0.1:{free_port()}"
-        self.address = f"127.0.0.1:{port}"
+        self.address = f"127.0.0.1:{proxy_port or port}"
         self.secure_address = f"127.0.0.1:{free_port()}"
-        listeners = f"PLAIN://{self.address}" + (f",SECURE://{self.secure_address}" * bool(secure))
+        second = f",SECURE://{self.secure_address}" if secure else ""
+        protocols = "PLAIN:PLAINTEXT,CONTROLLER:PLAINTEXT,SECURE:SASL_SSL"
         settings = {
             "process.roles": "broker,controller",
             "node.id": "1",
             "controller.quorum.voters": f"1@{controller}",
             "controller.listener.names": "CONTROLLER",
             "inter.broker.listener.name": "PLAIN",
-            "listeners": f"{listeners},CONTROLLER://{controller}",
-            "advertised.listeners": listeners,
-            "listener.security.protocol.map": "PLAIN:PLAINTEXT,CONTROLLER:PLAINTEXT,SECURE:SASL_SSL",
+            "listeners": f"PLAIN://127.0.0.1:{port}{second},CONTROLLER://{controller}",
+            "advertised.listeners": f"PLAIN://{self.address}{second}",
+            "listener.security.protocol.map": protocols,
             "log.dirs": (folder / "data").resolve().as_posix(),
             "log.cleaner.dedupe.buffer.size": "16000000",
             "auto.create.topics.enable": "false",

@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -20,7 +21,6 @@ from feelwire.records import (
     Post,
     Repost,
 )
-from feelwire.targets import Matcher
 from feelwire_workers.bus import open_bus
 from feelwire_workers.bus.base import Outgoing, latest_values, read_all
 from feelwire_workers.bus.topics import Topic
@@ -29,6 +29,7 @@ from feelwire_workers.stages.record import RecordStage
 from feelwire_workers.stages.score import ScoreStage
 from feelwire_workers.store import open_store
 from feelwire_workers.store.base import Position, opinion_shards
+from feelwire_workers.watch import Watch
 
 DAY = datetime(2015, 4, 30, tzinfo=UTC)
 
@@ -49,7 +50,8 @@ class WordModel:
 class Scorer:
     def __init__(self, settings):
         self.bus, self.store, self.model = open_bus(settings), open_store(settings), WordModel()
-        self.score = ScoreStage(self.bus, lambda: self.model, lambda: Matcher(["Acme"]))
+        feed = SimpleNamespace(current=lambda: self.model, close=lambda: None)
+        self.score = ScoreStage(self.bus, feed, Watch(["Acme"]))
         self.record = RecordStage(self.bus, self.store, settings.retention)
 
     def send(self, *events, topic=Topic.POSTS):

@@ -68,6 +68,7 @@ def run_stages(
 
 def _loop(stage: Stage, stop: Event, health: Health, finished: Callable[[], bool]) -> None:
     backoff = FIRST_BACKOFF
+    metrics.ERRORS.labels(stage.name, "retryable")  # a series that starts above 0 shows no increase
     while not stop.is_set():
         metrics.LAST_STEP.labels(stage.name).set(time.time())
         try:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from feelwire.layout import HOUR
+from feelwire.layout import DAY, HOUR
 from feelwire_workers.bus.base import POLL_SECONDS, Message, Outgoing
 from feelwire_workers.bus.topics import Policy, Topic
 from feelwire_workers.database import Database
@@ -73,6 +73,11 @@ class SqliteBus:
                 )
             if policy.compact_after:
                 _compact(db, topic, now - policy.compact_after, unread)
+            if policy.expire_after is None:
+                db.execute(
+                    "DELETE FROM messages WHERE topic = ? AND value IS NULL AND time < ?",
+                    (topic, now - DAY),
+                )
 
 
 class _Writer:

@@ -59,7 +59,6 @@ class RecordStage:
         return self._offsets.keys() == self._reader.assigned() and self._reader.at_end()
 
     def close(self) -> None:
-        self.leads = False
         self._writer.close()
         self._reader.close()
 

@@ -1,7 +1,7 @@
 """Turns `posts` into `opinions`, with the offsets in the same transaction."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 import structlog
@@ -25,6 +25,8 @@ from feelwire_workers.bus.base import Bus, Message, Outgoing
 from feelwire_workers.bus.topics import MAX_VALUE_BYTES, Topic
 from feelwire_workers.dead_letters import UNDECODABLE, count_dead_letters, reject
 from feelwire_workers.errors import FatalError
+from feelwire_workers.vector_feed import VectorFeed
+from feelwire_workers.watch import Watch
 
 BATCH_SIZE = 2_000
 BATCH_BYTES = 1_000_000
@@ -39,24 +41,22 @@ log = structlog.get_logger()
 class ScoreStage:
     name = "score"
 
-    def __init__(
-        self, bus: Bus, model: Callable[[], Model], matcher: Callable[[], Matcher]
-    ) -> None:
-        """`model` and `matcher` are asked before each batch, so either can change in between."""
+    def __init__(self, bus: Bus, feed: VectorFeed, watch: Watch) -> None:
+        """`feed` and `watch` are asked before each batch, so either can change in between."""
         self._bus = bus
         self._relay = bus.relay(Topic.POSTS, self.name)
-        self._model = model
-        self._matcher = matcher
+        self._feed = feed
+        self._watch = watch
         self._model_name = ""
         self._limit = 64
 
     def step(self) -> None:
-        analyzer = Analyzer(self._current_model())
         messages = self._relay.poll(self._limit)
+        analyzer = Analyzer(self._current_model())
         batch = _Batch(self._bus)
         if messages:
             with metrics.BATCH_SECONDS.labels(self.name).time():
-                batch.score(messages, analyzer, self._matcher())
+                batch.score(messages, analyzer, self._watch.current().matcher)
                 self._relay.commit(batch.output)
             # Long posts come in smaller batches, so that one never outlasts the group's patience.
             size = sum(len(message.value or b"") for message in messages) + 1
@@ -68,9 +68,10 @@ class ScoreStage:
 
     def close(self) -> None:
         self._relay.close()
+        self._feed.close()
 
     def _current_model(self) -> Model:
-        model = self._model()
+        model = self._feed.current()
         if model.name != self._model_name:
             self._model_name = model.name
             log.info("scoring", model=model.name)

@@ -1,0 +1,1 @@
+"""What the pipeline's benchmarks and end-to-end tests share."""

@@ -1,0 +1,84 @@
+"""Rebuilding the store, forgetting posts, and sending dead letters back."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+
+import msgspec
+
+from feelwire.errors import InvalidInputError
+from feelwire.records import AccountDeletion, DeadLetter, Deletion, author_hash
+from feelwire_workers.assembly import Assembly
+from feelwire_workers.bus import open_bus
+from feelwire_workers.bus.base import Message, Outgoing
+from feelwire_workers.bus.topics import Topic
+from feelwire_workers.dead_letters import UNDECODABLE
+from feelwire_workers.errors import FatalError
+from feelwire_workers.loop import stop_on_signals
+from feelwire_workers.settings import Settings
+from feelwire_workers.stages.record import RecordStage
+from feelwire_workers.state_lock import StateInUseError, lock_state
+
+
+def rebuild(settings: Settings) -> None:
+    parts = Assembly(settings)
+    for partition in range(parts.bus.partitions(Topic.OPINIONS)):
+        parts.store.shard(partition).clear()
+    record = RecordStage(parts.bus, parts.store, settings.retention, shared=False)
+    with stop_on_signals() as stop:
+        parts.run([record], stop, until_drained=True)
+    if stop.is_set():
+        raise FatalError("stopped before the end; the next scorer or `up` fills in the rest")
+
+
+def forget(settings: Settings, posts: Sequence[str], accounts: Sequence[str]) -> None:
+    if not posts and not accounts:
+        raise InvalidInputError("name a post, or an account with --account")
+    deletions: list[Deletion | AccountDeletion] = [Deletion(key=":".join(_split(p))) for p in posts]
+    deletions += [AccountDeletion(author=author_hash(*_split(account))) for account in accounts]
+    with closing(open_bus(settings).writer()) as writer:
+        writer.send([Outgoing(Topic.POSTS, d.key, msgspec.json.encode(d)) for d in deletions])
+    _apply_if_embedded(settings)
+
+
+def resend_dead_letters(settings: Settings) -> tuple[int, int]:
+    """How many went back, and how many could not."""
+    sent = left = 0
+    started = time.time()
+    with closing(open_bus(settings).relay(Topic.DEAD_LETTERS, "resend")) as relay:
+        size = 100
+        while (messages := relay.poll(size)) or not relay.at_end():
+            # A letter that fails again arrives behind the others, and waits for the next run.
+            if older := [message for message in messages if message.time < started]:
+                if len(older) < len(messages):
+                    size = len(older)
+                    continue
+                originals = [original for m in messages if (original := _original(m))]
+                relay.commit(originals)
+                sent, left = sent + len(originals), left + len(messages) - len(originals)
+            elif messages:
+                break
+    _apply_if_embedded(settings)
+    return sent, left
+
+
+def _original(message: Message) -> Outgoing | None:
+    with suppress(*UNDECODABLE, ValueError):
+        letter = msgspec.json.decode(message.value or b"", type=DeadLetter)
+        if letter.topic and letter.value is not None and not letter.truncated:
+            return Outgoing(Topic(letter.topic), letter.key, letter.value.encode())
+    return None
+
+
+def _split(name: str) -> tuple[str, str]:
+    source, _, identifier = name.strip().partition(":")
+    if not source or not identifier:
+        raise InvalidInputError(f"{name!r} must be a source and an id, such as x:1234567890")
+    return source, identifier
+
+
+def _apply_if_embedded(settings: Settings) -> None:
+    """Without Kafka, no scorer is running unless `up` is."""
+    if not settings.kafka.servers:
+        with suppress(StateInUseError), lock_state(settings.state), stop_on_signals() as stop:
+            Assembly(settings).drain_posts(stop)
