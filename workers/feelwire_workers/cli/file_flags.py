@@ -9,7 +9,6 @@ from typer import Option
 
 from feelwire_workers.files.options import DEFAULT_OPTIONS, FileOptions
 
-_PANEL = "Reading files"
 _HELP = {
     "input_format": "By default, told from the content. csv covers tabs and semicolons.",
     "encoding": "Such as cp1252 or utf-16.",
@@ -34,7 +33,6 @@ Dataset = Annotated[
     Option(
         help="Files given the same name share their ids, so a row in both counts once.",
         metavar="NAME",
-        rich_help_panel=_PANEL,
     ),
 ]
 
@@ -52,7 +50,7 @@ def with_file_flags(command: Callable[..., None]) -> Callable[..., None]:
             name,
             Parameter.KEYWORD_ONLY,
             default=getattr(DEFAULT_OPTIONS, name),
-            annotation=Annotated[kind, Option(help=_HELP[name], rich_help_panel=_PANEL)],
+            annotation=Annotated[kind, Option(help=_HELP[name])],
         )
         for name, kind in FileOptions.__annotations__.items()
     ]

@@ -27,7 +27,7 @@ def ingest(
     config: Config = None,
     file_options: FileOptions = DEFAULT_OPTIONS,
 ) -> None:
-    """Send the posts that mention a target to Kafka, from Bluesky, X or a file."""
+    """Send posts to Kafka from Bluesky, X or a file."""
     from feelwire_workers.bus import open_bus
     from feelwire_workers.daemon import INGEST_PORT, require_kafka, run_daemon
     from feelwire_workers.files.opening import InputFile
@@ -61,7 +61,7 @@ def rules(
     ] = False,
     config: Config = None,
 ) -> None:
-    """Print the rules that ingest would give X's stream, without contacting X."""
+    """Print the rules for X's stream, without sending them."""
     from feelwire.errors import InvalidInputError
     from feelwire_workers.files.watchlists import read_watchlist
     from feelwire_workers.settings import load_settings

@@ -47,7 +47,7 @@ def score(
     config: Config = None,
     file_options: FileOptions = DEFAULT_OPTIONS,
 ) -> None:
-    """Give the opinions in a file: one for each target in each post."""
+    """Give the opinions in a file of posts."""
     from feelwire.errors import InvalidInputError
     from feelwire_workers.cpus import available_cpus
     from feelwire_workers.files.judging import judge_batches
@@ -69,6 +69,8 @@ def score(
         print("Nothing is tracked, so each post is judged as a whole.", file=sys.stderr)
     if state and not state.is_dir():
         raise InvalidInputError(f"there is no state folder {state}")
+    if output:
+        _check_output(output, posts.path)
 
     def warn(row: "BadRow") -> None:
         print(printable(f"{posts.name} line {row.line}: {row.reason}"), file=sys.stderr)
@@ -78,10 +80,11 @@ def score(
     with ExitStack() as stack:
         judged = judge_batches(rows.batches(), load, settings.threads or available_cpus())
         stack.enter_context(closing(judged))
-        first = next(judged)  # an unreadable file or model must not empty an earlier output
-        stream = stack.enter_context(_create(output, posts.path)) if output else sys.stdout.buffer
+        stack.enter_context(progress_bar(posts if output or not sys.stdout.isatty() else None))
+        # An unreadable file or model must not empty an earlier output.
+        first = next(filter(None, judged), b"")
+        stream = stack.enter_context(_create(output)) if output else sys.stdout.buffer
         write = open_writer(output_format or _usual_format(output, stream), stream)
-        stack.enter_context(progress_bar(None if stream.isatty() else posts))
         for lines in chain([first], judged):
             if lines:
                 write(lines)
@@ -100,19 +103,27 @@ def _load_model(name: str, state: Path | None) -> "Model":
         return model
     from feelwire_workers.bus.sqlite import SqliteBus
     from feelwire_workers.bus.topics import policies
+    from feelwire_workers.logs import configure_logs
     from feelwire_workers.settings import load_settings
     from feelwire_workers.vector_feed import VectorFeed
 
-    return VectorFeed(SqliteBus(state, policies(load_settings())), model).current()
+    configure_logs("warning")
+    with closing(VectorFeed(SqliteBus(state, policies(load_settings())), model)) as feed:
+        return feed.current()
 
 
-def _create(output: Path, source: Path) -> IO[bytes]:
+def _check_output(output: Path, source: Path) -> None:
     from feelwire.errors import InvalidInputError
 
     if output.exists() and source.exists() and output.samefile(source):
         raise InvalidInputError(f"{output} is the file being read: choose another --output")
     if output.suffix.lower() in (".xlsx", ".xls"):
         raise InvalidInputError("for a spreadsheet, give an --output that ends in .csv")
+
+
+def _create(output: Path) -> IO[bytes]:
+    from feelwire.errors import InvalidInputError
+
     try:
         return output.open("wb")
     except OSError as error:

@@ -27,7 +27,16 @@ _USUAL = {
         "date postdate tweetdate reviewdate posted published",
         "time",
     ),
-    "author": ("username", "screenname", "handle", "author", "user", "authorid", "userid"),
+    "author": (
+        "username",
+        "authorusername",
+        "screenname",
+        "handle",
+        "author",
+        "user",
+        "authorid",
+        "userid",
+    ),
     "language": ("lang", "language", "langs"),
 }
 _RANKS = {role: [set(rank.split()) for rank in ranks] for role, ranks in _USUAL.items()}

@@ -51,8 +51,6 @@ def judge_batches(
 def _in_parallel(
     batches: Iterable[list[Post]], load: Callable[[], Model], cores: int
 ) -> Iterator[bytes]:
-    for library in ("OMP", "OPENBLAS"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
     pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _start_worker, (load,))
     waiting: deque[Future[bytes]] = deque()
     try:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any, TextIO
 
 from feelwire.errors import FeelwireError, InvalidInputError
+from feelwire_workers.files.columns import plain_name, roles
 from feelwire_workers.files.lines import ARRAY_START
 from feelwire_workers.files.options import DEFAULT_OPTIONS, FileOptions, Format
 from feelwire_workers.files.tables import HEADER_WITHIN, find_separator
@@ -116,8 +117,9 @@ class InputFile:
         if self.options.text_column:
             return True
         found = find_separator(lines, self.options)
-        if found is None:
-            return False
+        if found is None:  # perhaps a table whose text has an unusual name, which must be asked for
+            names = [plain_name(cell) for cell in re.split(r"[,;\t|]", lines[0][:5000])]
+            return len(names) > 1 and ("id" in names or len(roles(names, self.options)) > 1)
         header = found[1]
         # Beware of a post that says only "feedback", or "Acme, comments, please".
         return header.roles > 1 or ("text" in header.names and not header.height)

@@ -15,7 +15,7 @@ from feelwire_workers.files.dates import AmbiguousDateError, DateReader
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.files.options import FileOptions
 from feelwire_workers.files.rows import Row, json_row, read_with
-from feelwire_workers.incoming import BadRow, Draft, Item, may_be_english
+from feelwire_workers.incoming import BadRow, Draft, Item, Notice, may_be_english
 from feelwire_workers.payloads import bluesky, x
 from feelwire_workers.payloads.decoding import ShapeError, decode
 from feelwire_workers.recent import Recent
@@ -77,6 +77,8 @@ class _Reader:
         text = fields[columns.text]
         if not isinstance(text, str):
             raise InvalidInputError(f"its {columns.text} must be text, not {str(text)[:40]}")
+        if not text.strip():  # a row of totals, or a post that is only a picture
+            return (Notice(),)
         created_at = self._date(row, columns) if columns.date else None
         author = _label(fields[columns.author]) if columns.author else None
         post_id = _id(fields[columns.id]) if columns.id else None

@@ -39,7 +39,7 @@ class RowsToScore:
                     batch, size = [], 0
                 if not item:
                     yield []
-        except Exception:
+        except Exception:  # what was read before the file failed is still answered
             yield batch
             raise
         yield batch

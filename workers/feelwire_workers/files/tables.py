@@ -14,6 +14,7 @@ from feelwire_workers.files.options import FileOptions
 from feelwire_workers.incoming import MAX_LINE_LENGTH, BadRow
 
 HEADER_WITHIN = 30
+_MAX_ROW_LINES = 25_000
 _SEPARATORS = ",;\t|"
 
 Cells = tuple[int, Sequence[str]]
@@ -117,6 +118,8 @@ def _records(
                 overlong.append(line)
             else:
                 taken.append(line)
+                if len(taken) > _MAX_ROW_LINES:
+                    raise csv.Error(f"a row may have {_MAX_ROW_LINES:,} lines")
                 yield line[1]
 
     while True:

@@ -114,7 +114,7 @@ _NOTHING = Includes()
 
 def is_from_x(message: Message) -> bool:
     """Whether a file's JSON object is X's, and not a user's row with some of the same keys."""
-    if message.id_str or message.retweeted_status:
+    if message.id_str or message.retweeted_status or message.extended_tweet:
         return True
     if message.text is None and message.full_text is None:
         return bool(

@@ -47,5 +47,7 @@ class BlueskySettings(Section):
         default="wss://jetstream.us-east.bsky.network/subscribe", pattern=r"^wss?://[^/]"
     )
     """A Jetstream server's `/subscribe` address."""
+    api_url: str = Field(default="https://public.api.bsky.app", pattern=r"^https?://[^/]")
+    """Where the handles in `ignore_authors` are looked up."""
     silence_seconds: float = Field(default=60, gt=0)
     """How long it may send nothing before the connection counts as dead."""

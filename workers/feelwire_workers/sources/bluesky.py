@@ -16,6 +16,7 @@ from feelwire_workers.payloads.bluesky import COLLECTION, EVENT, SOURCE, item
 from feelwire_workers.payloads.decoding import decode
 from feelwire_workers.settings.sources import BlueskySettings
 from feelwire_workers.sources.base import State, load_state, report_gap, start_metrics
+from feelwire_workers.sources.handles import Handles
 from feelwire_workers.sources.inbox import Checkpoint, Inbox
 from feelwire_workers.watch import Watch
 
@@ -40,13 +41,12 @@ class BlueskySource:
         self._settings = settings
         self._watch = watch
         self._cursor = 0
+        self._handles = Handles(settings.api_url)
         start_metrics(SOURCE)
 
     def run(self, saved: Mapping[str, bytes], inbox: Inbox) -> None:
-        if handles := [
-            a for a in self._watch.current().ignored_authors if "." in a and ":" not in a
-        ]:
-            log.warning("on Bluesky, ignore_authors needs each account's did", handles=handles[:10])
+        self._handles.look_up(self._watch.current(), inbox.now())
+        inbox.fill(lambda: self._follow_watchlist(inbox))
         if cursor := load_state(saved, SOURCE, BlueskyCursor):
             self._cursor = cursor.time_us
         wait = 0.0
@@ -58,6 +58,11 @@ class BlueskySource:
             log.warning("reconnecting", source=SOURCE, cause=cause, wait_seconds=wait)
             inbox.pause(wait)
             metrics.SOURCE_RECONNECTS.labels(SOURCE).inc()
+
+    def _follow_watchlist(self, inbox: Inbox) -> None:
+        while True:
+            inbox.pause(1)
+            self._handles.look_up(self._watch.current(), inbox.now())
 
     def _read_until_failure(self, inbox: Inbox) -> str:
         query = {"wantedCollections": COLLECTION, "maxMessageSizeBytes": MAX_LINE_LENGTH}
@@ -92,6 +97,7 @@ class BlueskySource:
                     report_gap(SOURCE, (time_us - resumed_at) / _SECOND, "too old to replay")
                 if isinstance(found, Draft):
                     found.sampled = time_us <= resumed_at
+                    found.author_name = self._handles.by_did.get(found.author_id or "")
                 first = False
                 if not resumed_at - _REWIND <= time_us <= resumed_at:
                     self._cursor = time_us

@@ -4,11 +4,13 @@ import os
 import zlib
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
+from functools import reduce
 from hashlib import blake2b
-from itertools import count, islice
+from itertools import chain, count, islice
 
 import msgspec
 import structlog
+from msgspec.structs import replace
 
 from feelwire.errors import InvalidInputError
 from feelwire.records import FileDrained, Time
@@ -21,6 +23,7 @@ from feelwire_workers.watch import Watch
 
 # Ids as long as X's are unique anywhere, so overlapping exports of the same posts count once.
 _UNIQUE_ID_DIGITS = 17
+_OPENING_POSTS = 32
 
 _pack = msgspec.msgpack.Encoder().encode
 
@@ -28,16 +31,16 @@ log = structlog.get_logger()
 
 
 class FileCursor(State, frozen=True, kw_only=True):
-    path: str  # a digest, like `targets`
-    targets: str
+    opening: tuple[int, ...]  # a checksum of each of the first posts
+    targets: str  # a digest
     stamp: Time  # the date given to rows without one
     rows: int = 0
     checksum: int = 0  # of those rows
-    sampled: int = 0  # more than `rows` while the file is read again for other targets
+    sampled: int = 0  # more than `rows` while the file is being read again
 
 
 class FileSource:
-    """A data set is known by its first post, so it stays the same when it moves or grows."""
+    """A data set is known by its first posts, so it stays itself when moved, grown or edited."""
 
     def __init__(self, file: InputFile, watch: Watch, dataset: str | None = None) -> None:
         if dataset is not None and not (0 < len(dataset) <= 80 and ":" not in dataset):
@@ -45,8 +48,7 @@ class FileSource:
         self._file = file
         self._watch = watch
         self._dataset = dataset and f"{SOURCE}-{dataset}"
-        self._path = _digest(os.fsencode(file.path.absolute()))
-        self.name = f"{SOURCE}-{self._path}"
+        self.name = f"{SOURCE}-{_digest(os.fsencode(file.path.absolute()))}"
         self.origin = file.name
 
     def run(self, saved: Mapping[str, bytes], inbox: Inbox) -> None:
@@ -73,9 +75,7 @@ class FileSource:
                 _scope(item, name)
                 item.sampled = rows <= start.sampled
                 item.created_at = item.created_at or (start.stamp if item.sampled else now)
-            cursor = msgspec.structs.replace(
-                start, rows=rows, checksum=checksum, sampled=max(rows, start.sampled)
-            )
+            cursor = replace(start, rows=rows, checksum=checksum, sampled=max(rows, start.sampled))
             inbox.put((item,), Checkpoint(name, cursor))
         return name
 
@@ -83,33 +83,37 @@ class FileSource:
         self, saved: Mapping[str, bytes], now: datetime
     ) -> tuple[str, FileCursor, Iterator[Item]]:
         """The data set's name, the cursor to go on from, and the items that follow it."""
-        fresh = FileCursor(path=self._path, targets=self._targets(), stamp=now)
-        first = next((item for item in read_items(self._file) if isinstance(item, Draft)), None)
-        base = self._dataset or (_dataset_of(first) if first else self.name)
-        for number in count(1):
-            name = base if number == 1 else f"{base}-{number}"
-            cursor = load_state(saved, name, FileCursor)
-            if cursor is None:
-                break
-            items, checksum = read_items(self._file), 0
-            for item in islice(items, cursor.rows):
-                checksum = _add(checksum, item)
-            if checksum == cursor.checksum:
-                if cursor.targets == fresh.targets:
-                    return name, msgspec.structs.replace(cursor, path=self._path), items
-                log.info("the targets have changed, so the file is read again")
-                fresh = msgspec.structs.replace(fresh, stamp=cursor.stamp, sampled=cursor.sampled)
-                break
-            # Otherwise it is another file, which happens to begin with the same post.
-            if self._dataset or cursor.path == self._path:
-                log.info("the file was edited, so it is read again")
-                break
-        return name, fresh, read_items(self._file)
+        drafts = (item for item in read_items(self._file) if isinstance(item, Draft))
+        first = list(islice(drafts, _OPENING_POSTS))
+        opening = tuple(zlib.crc32(_pack([draft.id, draft.text])) for draft in first)
+        start = FileCursor(opening=opening, targets=self._targets(), stamp=now)
+        keys = [self._dataset] if self._dataset else [k for k in saved if k.startswith(SOURCE)]
+        likeness, name, cursor = max(
+            (
+                (_likeness(opening, known.opening), key, known)
+                for key in keys
+                if (known := load_state(saved, key, FileCursor))
+            ),
+            default=(0, "", start),
+        )
+        if likeness <= 0.5:
+            base = _dataset_of(first[0]) if first else self.name
+            names = chain([base], (f"{base}-{number}" for number in count(2)))
+            # A file with no post has no likeness, and must not take a new name at every run.
+            name = self._dataset or next(n for n in names if n not in saved or not first)
+            return name, start, read_items(self._file)
+        start = replace(start, stamp=cursor.stamp, sampled=cursor.sampled)
+        if cursor.targets == start.targets:
+            items = read_items(self._file)
+            if reduce(_add, islice(items, cursor.rows), 0) == cursor.checksum:
+                return name, replace(cursor, opening=opening), items
+        log.info("the file or the targets have changed, so it is read again")
+        return name, start, read_items(self._file)
 
     def _targets(self) -> str:
         entries = self._watch.current().entries
         matching = [
-            msgspec.structs.replace(entry, sensitivity=None, muted=False, webhook=None)
+            replace(entry, sensitivity=None, muted=False, webhook=None)
             for _, entry in sorted(entries.items())
         ]
         return _digest(msgspec.json.encode(matching))
@@ -118,6 +122,11 @@ class FileSource:
 def _scope(draft: Draft, dataset: str) -> None:
     if draft.source == SOURCE and not (len(draft.id) >= _UNIQUE_ID_DIGITS and draft.id.isdigit()):
         draft.source = dataset
+
+
+def _likeness(one: tuple[int, ...], other: tuple[int, ...]) -> float:
+    """The share of the shorter opening that is also in the other."""
+    return len(set(one) & set(other)) / max(1, min(len(set(one)), len(set(other))))
 
 
 def _dataset_of(first: Draft) -> str:

@@ -1,0 +1,110 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from feelwire.analyzer import check_matches
+from feelwire.errors import InvalidInputError
+from feelwire.targets import Matcher, Target
+
+
+def found(target, text):
+    return [text[a:b] for match in Matcher([target]).find(text) for a, b in match.mentions]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "mentions"),
+    [
+        ("Acme", "ACME, then acme", ["ACME", "acme"]),
+        ("Acme", "ask @Acme or #acme’s shop", ["Acme", "acme"]),
+        ("Acme", "Acme'll do; 'Acme' won't", ["Acme", "Acme"]),
+        ("Acme", "🎈🎈Acme🎈", ["Acme"]),
+        ("Acme", "Acme™ and Acme®", ["Acme", "Acme"]),
+        ("Acme", "so… 𝐀𝐜𝐦𝐞 and Ａｃｍｅ", ["𝐀𝐜𝐦𝐞", "Ａｃｍｅ"]),
+        ("Acme", "anti-Acme, Acme/Globex, Acme.Then", ["Acme"] * 3),
+        ("Acme", "half \ud83d Acme", ["Acme"]),
+        ("Acme", "Acmes Pacme acme_fan Acme2 O'Acme", []),
+        ("Acme", "http://t.example/acme acme.com www.acme.de acme@mail.example", []),
+        ("Acme", "@acme.bsky.social and @Acme.com.", ["acme", "Acme"]),
+        ("Acme", "@fan.acme.com @acme.fan.bsky.social kim@acme.com", []),
+        ("Don", "I don't know", []),
+        ("Acme Air", "acme\n  AIR", ["acme\n  AIR"]),
+        ("Acme Air", "#AcmeAir @acme_air acmeair", ["AcmeAir", "acme_air"]),
+        ("Café", "cafe\u0301 CAFE", ["cafe\u0301", "CAFE"]),
+        ("Strauß", "ﬁne STRAUSS", ["STRAUSS"]),
+        ("Joe's", "Joe’s, #Joes", ["Joe’s", "Joes"]),
+        ("C++", "C++ beats #c", ["C++"]),
+        ("AT&T", "at&t #ATT", ["at&t", "ATT"]),
+        ("Stays.com", "Stays.com, not stays.com/deal", ["Stays.com"]),
+        ("@acme", "acme @Acme", ["@Acme"]),
+        ("a.*b", "axxb a.*b", ["a.*b"]),
+    ],
+)
+def test_mentions(name, text, mentions):
+    assert found(name, text) == mentions
+
+
+def test_aliases_and_tags():
+    target = Target(
+        "Acme", aliases=("Acme Air",), handles=("@AA_Help",), hashtags=("FlyAA",), cashtags=("AA",)
+    )
+    text = "Acme Air @aa_help #flyaa $aa; AA_Help flyaa aa"
+    assert found(target, text) == ["Acme Air", "@aa_help", "#flyaa", "$aa"]
+
+
+def test_an_excluding_phrase_cancels_its_mention_and_an_excluding_word_the_post():
+    target = Target("Plum", exclude=("plum jam", "recipe"))
+    assert found(target, "plum jam on my Plum") == ["Plum"]
+    assert found(target, "a #recipe on my Plum") == []
+    assert found(target, "recipes on my Plum") == ["Plum"]
+
+
+def test_case_sensitivity_spares_tags():
+    target = Target("Next", case_sensitive=True)
+    assert found(target, "next week at Next, NEXT, #next") == ["Next", "next"]
+
+
+def test_names_ids_and_order():
+    matcher = Matcher([Target("New Name", id="old"), " ACME ", "acme"])
+    matches = matcher.find("acme and new name")
+    assert [(m.target, m.target_id) for m in matches] == [("New Name", "old"), (" ACME ", "acme")]
+    assert Matcher([]).find("anything") == ()
+
+
+@pytest.mark.parametrize("name", ["", "  ", "#", "x" * 201])
+def test_unusable_names_are_refused(name):
+    with pytest.raises(InvalidInputError):
+        Matcher([name])
+
+
+WORDS = st.text("abAB", min_size=1, max_size=2)
+NAMES = st.lists(WORDS, min_size=1, max_size=2).map(" ".join)
+NOISE = st.sampled_from([*" \n\t,.@#'’_-/", "  ", "\u0301", "…", "ß", "😀", "™", ".com", "𝐚", "¨"])
+TEXTS = st.lists(WORDS | NOISE | st.characters(), max_size=25).map("".join)
+TARGETS = st.builds(
+    Target,
+    NAMES,
+    aliases=st.lists(NAMES, max_size=2).map(tuple),
+    exclude=st.lists(NAMES, max_size=1).map(tuple),
+    case_sensitive=st.booleans(),
+)
+
+
+@given(st.lists(TARGETS, max_size=5, unique_by=lambda target: target.stable_id), TEXTS)
+def test_targets_match_independently_with_usable_spans(targets, text):
+    matches = Matcher(targets).find(text)
+    check_matches(text, matches)
+    assert matches == tuple(match for target in targets for match in Matcher([target]).find(text))
+
+
+@given(WORDS, st.lists(WORDS | st.sampled_from([" ", "  ", ",", "\n", "!"])).map("".join))
+def test_plain_text_matches_as_a_regular_expression_does(name, text):
+    spans = [span for match in Matcher([name]).find(text) for span in match.mentions]
+    assert spans == [hit.span() for hit in re.finditer(rf"(?i)\b{name}\b", text)]
+
+
+@given(TEXTS, TEXTS)
+def test_offsets_hold_whatever_stands_around(before, after):
+    matches = Matcher(["Zed Co"]).find(f"{before} ( ZED\u00a0 co ) {after}")
+    assert (len(before) + 3, len(before) + 10) in matches[0].mentions
