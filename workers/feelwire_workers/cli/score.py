@@ -50,6 +50,7 @@ def score(
     """Give the opinions in a file of posts."""
     from feelwire.errors import InvalidInputError
     from feelwire_workers.cpus import available_cpus
+    from feelwire_workers.database import require_existing
     from feelwire_workers.files.judging import judge_batches
     from feelwire_workers.files.opening import InputFile
     from feelwire_workers.files.progress import progress_bar
@@ -67,8 +68,8 @@ def score(
         raise InvalidInputError(f"the watchlist {settings.watchlist} has no targets")
     if not targets.entries:
         print("Nothing is tracked, so each post is judged as a whole.", file=sys.stderr)
-    if state and not state.is_dir():
-        raise InvalidInputError(f"there is no state folder {state}")
+    if state:
+        require_existing(state)
     if output:
         _check_output(output, posts.path)
 

@@ -48,7 +48,9 @@ class FileSource:
         self._file = file
         self._watch = watch
         self._dataset = dataset and f"{SOURCE}-{dataset}"
-        self.name = f"{SOURCE}-{_digest(os.fsencode(file.path.absolute()))}"
+        # Pipes have no cursor to guard, so any number may be read at once.
+        reader = os.fsencode(file.path.absolute()) if file.rereadable else os.urandom(8)
+        self.name = f"{SOURCE}-{_digest(reader)}"
         self.origin = file.name
 
     def run(self, saved: Mapping[str, bytes], inbox: Inbox) -> None:
@@ -85,7 +87,7 @@ class FileSource:
         """The data set's name, the cursor to go on from, and the items that follow it."""
         drafts = (item for item in read_items(self._file) if isinstance(item, Draft))
         first = list(islice(drafts, _OPENING_POSTS))
-        opening = tuple(zlib.crc32(_pack([draft.id, draft.text])) for draft in first)
+        opening = tuple(_add(0, draft) for draft in first)
         start = FileCursor(opening=opening, targets=self._targets(), stamp=now)
         keys = [self._dataset] if self._dataset else [k for k in saved if k.startswith(SOURCE)]
         likeness, name, cursor = max(
