@@ -31,6 +31,7 @@ _LABELS = {
     for sign in signs
     for form in (sign, sign + sign[-1] * sign.isascii())  # ":))" is a word of its own
 }
+WORDS = tuple(_LABELS)
 _ANY_SIGN = AhoCorasick([sign for signs in _SIGNS.values() for sign in signs])
 
 

@@ -4,7 +4,6 @@ It minimises LIBLINEAR's objective (squared hinge loss, one against the rest), b
 in place, takes sparse columns beside the dense ones, and can adapt weights that exist already.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,10 +35,10 @@ class Scaler(NamedTuple):
     factor: Floats
 
     @classmethod
-    def fit(cls, dense: Floats) -> "Scaler":
+    def fit(cls, dense: Floats, least_range: float = 1e-3) -> "Scaler":
+        """`least_range` keeps a feature that hardly varied in training from blowing up in use."""
         spread = dense.max(axis=0) - dense.min(axis=0)
-        # Stretching a feature that hardly varied in training would blow it up in use.
-        return cls(dense.mean(axis=0), np.where(spread > 1e-3, 1 / spread.clip(1e-3), 0))
+        return cls(dense.mean(axis=0), 1 / spread.clip(least_range))
 
     def apply(self, dense: Floats) -> Floats:
         """Scales `dense` in place."""
@@ -67,7 +66,6 @@ def fit_svm(
     offsets: Floats | None = None,
     start: Linear | None = None,
     iterations: int = 200,
-    on_step: Callable[[], None] = lambda: None,
 ) -> Linear:
     """`signs` holds 1 or -1 for each row and output, and `cost` is C, for all rows or for each.
 
@@ -97,7 +95,6 @@ def fit_svm(
         first.ravel(),
         jac=True,
         method="L-BFGS-B",
-        callback=lambda _: on_step(),
         options={"maxiter": iterations, "ftol": 1e-6},
     )
     return unpack(result.x)

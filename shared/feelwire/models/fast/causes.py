@@ -30,7 +30,10 @@ _OPENINGS = {
 }
 _PRECEDED_BY = (g.BECAUSE, g.PREPOSITION, g.TARGET, g.CONJUNCTION, g.PAUSE, g.STOP | g.HANDLE)
 _FOLLOWED_BY = (g.STOP, g.PAUSE, g.CONJUNCTION, g.HASHTAG | g.HANDLE)
-_HOLDS = (g.BECAUSE, g.SO, g.THAT, g.STOP, g.PAUSE, g.CONTRAST, g.NEGATOR, g.NUMBER, g.FEELING)
+_HOLDS = (
+    *(g.BECAUSE, g.SO, g.THAT, g.STOP, g.PAUSE, g.CONJUNCTION, g.CONTRAST, g.NEGATOR, g.NUMBER),
+    *(g.FEELING, g.INTERJECTION | g.HANDLE),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,15 +90,23 @@ class Kernel(NamedTuple):
 class Extractor:
     words: Floats  # stage one: a weight for each bucket of `word_buckets`
     edges: Floats  # and for each of `edge_buckets`
+    reasons: Floats  # how much each of `word_buckets` suggests that its post gives any reason
     kernel: Kernel  # stage two
     threshold: float  # below it, the answer is "no cause"
 
     def scores(self, scene: Scene) -> Floats:
-        return self.kernel.scores(np.vstack([*self.first_stage(scene), shape_features(scene)]))
+        return self.kernel.scores(np.vstack([self.first_stage(scene), shape_features(scene)]))
 
-    def first_stage(self, scene: Scene) -> tuple[Floats, Floats]:
-        words = scene.sums(self.words[word_buckets(scene)].sum(axis=0)).astype(np.float32)
-        return words, self.edges[edge_buckets(scene)].sum(axis=0)
+    def first_stage(self, scene: Scene) -> Floats:
+        """Three scores for each candidate: of its words, of its edges, and of its whole context."""
+        buckets, contexts = word_buckets(scene), scene.contexts
+        reasons = np.bincount(contexts.owners, self.reasons[buckets].sum(axis=0), len(contexts))
+        scores = (
+            scene.sums(self.words[buckets].sum(axis=0)),
+            self.edges[edge_buckets(scene)].sum(axis=0),
+            (reasons * contexts.token_weights)[scene.candidates.owners],
+        )
+        return np.array(scores, np.float32)
 
     def extract(self, scene: Scene) -> Candidates:
         """The cause of each context that has one."""

@@ -12,7 +12,7 @@ from feelwire.models.base import Question
 from feelwire.models.fast import grammar
 from feelwire.models.fast.tokens import UNKNOWN, Int32s, Tokens, code_of
 from feelwire.records import Span
-from feelwire.vectors import Ints
+from feelwire.vectors import Floats, Ints
 
 REACH = 48  # tokens on each side of a mention
 NEGATION_REACH = 3
@@ -21,7 +21,7 @@ WHOLE_POST_STRIDE = 400  # characters between the places from which a whole post
 
 Number = TypeVar("Number", np.intp, np.float64)
 
-_TARGET_CODE = code_of("<target>")
+_TARGET_CODE, _ADDRESSEE_CODE = code_of("<target>"), code_of("<@target>")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class Contexts:
     @cached_property
     def firsts(self) -> Ints:
         """The first token of each context."""
-        return self.sizes.cumsum() - self.sizes
+        return starts_of(self.sizes)
 
     @cached_property
     def anchors(self) -> Ints:
@@ -76,11 +76,22 @@ class Contexts:
         near &= (latest >= self.firsts[self.owners]) & (self.clauses[latest] == self.clauses)
         return np.where(near, latest, -1)
 
+    @cached_property
+    def token_weights(self) -> Floats:
+        """What one token of each context counts for, so that long posts run up no high scores."""
+        return (1 / np.sqrt(self.sizes + 4)).astype(np.float32)
+
     def count_before(self, kind: int) -> Ints:
         return totals_before(self.are(kind), np.intp)
 
     def are(self, kind: int) -> NDArray[np.bool_]:
-        return (self.kinds & kind) != 0
+        return (self.kinds & kind).astype(np.bool_)
+
+    def spans(self, owners: Ints, firsts: Ints, lasts: Ints) -> list[Span]:
+        """Stretches of tokens, as offsets into their own posts."""
+        origins = self.origins[owners]
+        starts, ends = self.starts[firsts] - origins, self.ends[lasts] - origins
+        return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
     def select(self, chosen: Ints) -> "Contexts":
         at = ranges(self.firsts[chosen], self.sizes[chosen])
@@ -94,9 +105,16 @@ class Contexts:
         )
 
 
+def starts_of(sizes: Ints) -> Ints:
+    """Where each of several runs begins when they lie end to end."""
+    starts: Ints = sizes.cumsum() - sizes
+    return starts
+
+
 def ranges(starts: Ints, sizes: Ints) -> Ints:
     """Each `range(start, start + size)`, end to end."""
-    return np.arange(sizes.sum()) + np.repeat(starts - sizes.cumsum() + sizes, sizes)
+    places: Ints = np.arange(sizes.sum()) + (starts - starts_of(sizes)).repeat(sizes)
+    return places
 
 
 def totals_before(values: NDArray[np.generic], dtype: type[Number]) -> NDArray[Number]:
@@ -146,7 +164,8 @@ def contexts_of(tokens: Tokens, questions: Sequence[Question], *, hide: bool = T
     )
     if hide:
         names = np.flatnonzero(named[kept])
-        rows[names], codes[names] = UNKNOWN, _TARGET_CODE
+        rows[names] = UNKNOWN
+        codes[names] = np.where(kinds[names] & grammar.HANDLE, _ADDRESSEE_CODE, _TARGET_CODE)
         kinds[names] = kinds[names] & (grammar.HANDLE | grammar.HASHTAG) | grammar.TARGET
         token_ends[names] = tokens.ends[lasts[holders[kept[names]]] - 1]
     return Contexts(

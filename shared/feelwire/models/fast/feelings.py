@@ -12,7 +12,7 @@ _SETS: dict[Emotion, str] = {
         irritation livid mad maddening miffed outrage outraged peeved pissed pisses pissing rage
         raging resent resented resentful resentment seething sick tired ugh vexed wtf hate hated
         hates hating hatred""",
-    "disgust": """abhor appalled appalling ashamed contempt cringe despise despised detest disdain
+    "disgust": """abhor appalled appalling contempt cringe despise despised detest disdain
         disgruntled disgruntlement disgust disgusted disgusting disgusts dislike disliked dislikes
         distaste ew eww gross loathe loathed loathing nauseated nauseating repelled repulsed
         repulsive revolted revolting revulsion sickened sickening sickens stand yuck""",
@@ -20,15 +20,15 @@ _SETS: dict[Emotion, str] = {
         apprehensive concern concerned concerning creeped dismay dismayed disquiet dread dreading
         fear feared fearful fears freaked fright frightened frightening frightens horrified horror
         nervous panic panicked panicking perturbed petrified scared scares scary spooked stressed
-        terrified terrifies terrifying terror uneasy unnerved unsettling wary worried worries
-        worry worrying""",
-    "sadness": """anguish anguished bummed bummer crestfallen crushed dejected dejection depressed
-        depressing desolate despair despondency despondent devastated disappoint disappointed
-        disappointing disappointment disappoints disconsolate disheartened disheartening distraught
-        distressed downcast embarrassed embarrassment glum grief grieving gutted heartbreak
-        heartbreaking heartbroken humiliated inconsolable let miserable misery miss mortified pity
-        regret regrets regretting sad saddened saddens sadly sadness shame sigh sorrow sorrowful
-        unhappy unhappiness upset upsets upsetting""",
+        terrified terrifies terrifying terror uneasy unnerved unsettling wary worried worries worry
+        worrying""",
+    "sadness": """anguish anguished ashamed bummed bummer crestfallen crushed dejected dejection
+        depressed depressing desolate despair despondency despondent devastated disappoint
+        disappointed disappointing disappointment disappoints disconsolate disheartened
+        disheartening distraught distressed downcast embarrassed embarrassment glum grief grieving
+        gutted heartbreak heartbreaking heartbroken humiliated inconsolable let miserable misery
+        miss mortified pity regret regrets regretting sad saddened saddens sadly sadness shame sigh
+        sorrow sorrowful unhappy unhappiness unimpressed upset upsets upsetting""",
     "joy": """admiration admire adore adored amused amusement appreciate appreciated cheers chuffed
         congrats congratulations delight delighted ecstatic elated elation enjoy enjoyed enjoying
         enjoys euphoric excited excitement exciting exhilarated exhilaration favorite favourite

@@ -1,7 +1,5 @@
 """What stands in for a parser: closed classes of English words, as bits of a token's `kind`."""
 
-import re
-
 from feelwire.text import HANDLE_WORD, LINK_WORD, NUMBER_WORD
 
 STOP = 1 << 0  # ends a sentence
@@ -66,9 +64,9 @@ for _kind, _words in _CLASSES.items():
         _KINDS[_word] = _KINDS.get(_word, 0) | _kind
 
 _ENDINGS = {
-    VERB: re.compile(r"\w{2,}(?:ing|ed)"),
-    ADVERB: re.compile(r"\w{3,}ly"),
-    ADJECTIVE: re.compile(r"\w{3,}(?:ful|less|ous|ive|able|ible)"),
+    VERB: ("ing", "ed"),
+    ADVERB: ("ly",),
+    ADJECTIVE: ("ful", "less", "ous", "ive", "able", "ible"),
 }
 _INSIDE_A_CLAUSE = frozenset("\"'`$£€%/*+=#@")
 
@@ -78,4 +76,7 @@ def kind_of(word: str) -> int:
         return _KINDS[word]
     if not word[0].isalnum():
         return SYMBOL if word in _INSIDE_A_CLAUSE else SYMBOL | PAUSE
-    return next((kind for kind, ending in _ENDINGS.items() if ending.fullmatch(word)), 0)
+    for kind, endings in _ENDINGS.items():
+        if len(word) > 4 and word.endswith(endings):
+            return kind
+    return 0

@@ -24,14 +24,20 @@ _EMOTION_FITS = np.array([[emotion in allowed for emotion in EMOTIONS] for allow
 
 
 class FastModel:
-    def __init__(self, base_name: str, vectors: WordVectors, weights: Weights) -> None:
+    def __init__(
+        self,
+        base_name: str,
+        vectors: WordVectors,
+        weights: Weights,
+        stand_ins: Mapping[str, str] | None = None,
+    ) -> None:
         widths = (vectors.skipgram.shape[1], vectors.sentiment.shape[1])
         expected = (weights.head.zoned.shape[1] - len(weights.axis), len(weights.axis))
         if widths != expected:
             raise ModelError(f"{base_name} needs vectors of {expected} dimensions, not {widths}")
         self.base_name, self.vectors, self.weights = base_name, vectors, weights
         self.space = Space.of(vectors, weights.lexicon, weights.axis)
-        self.reader = Reader(vectors.rows)
+        self.reader = Reader(vectors.rows, stand_ins)
         self.scorer = Scorer(weights.head, self.space)
 
     @classmethod
@@ -43,20 +49,27 @@ class FastModel:
 
     @property
     def name(self) -> str:
-        version = self.vectors.version
-        return f"{self.base_name}+vectors-{version}" if version else self.base_name
+        return f"{self.base_name}+vectors-{self.vectors.version}"
 
-    def with_vectors(self, vectors: WordVectors) -> "FastModel":
-        """The same model on later vectors, which must have stayed in the space of its own."""
-        return FastModel(self.base_name, vectors, self.weights)
+    def with_vectors(
+        self, vectors: WordVectors, stand_ins: Mapping[str, str] | None = None
+    ) -> "FastModel":
+        """The same model on later vectors, which must have stayed in the space of its own.
+
+        A word in `stand_ins` is read as the word that it maps to.
+        """
+        return FastModel(self.base_name, vectors, self.weights, stand_ins)
 
     def chances(self, questions: Sequence[Question]) -> Floats:
         """Polarity alone: a row for each target of each question, a column for each polarity."""
+        return self.weights.head.chances(self.scores(questions))
+
+    def scores(self, questions: Sequence[Question]) -> Floats:
+        """The SVM's scores: the polarities, and then the emotions."""
         parts = [
-            softmax(mean_by_target(contexts, self.scorer.scores(contexts))[:, : len(POLARITIES)])
-            for contexts in self._batches(questions)
+            mean_by_target(each, self.scorer.scores(each)) for each in self._batches(questions)
         ]
-        return np.concatenate(parts) if parts else np.zeros((0, len(POLARITIES)), np.float32)
+        return np.concatenate([np.zeros((0, len(self.weights.head.bias)), np.float32), *parts])
 
     def judge(self, questions: Sequence[Question]) -> list[Verdict]:
         return [verdict for batch in self._batches(questions) for verdict in self._judge(batch)]
@@ -67,7 +80,7 @@ class FastModel:
     def _judge(self, contexts: Contexts) -> Iterator[Verdict]:
         each = self.scorer.scores(contexts)
         scores = mean_by_target(contexts, each)
-        chances = softmax(scores[:, : len(POLARITIES)])
+        chances = self.weights.head.chances(scores)
         polarities = chances.argmax(axis=1)
         emotions = np.where(_EMOTION_FITS[polarities], scores[:, len(POLARITIES) :], -np.inf)
         emotions = emotions.argmax(axis=1)
@@ -117,21 +130,13 @@ def mean_by_target(contexts: Contexts, values: Floats) -> Floats:
     if len(counts) == len(contexts):
         return values
     sums: Floats = np.add.reduceat(values, counts.cumsum() - counts)
-    return sums / counts[:, None].astype(np.float32)
-
-
-def softmax(scores: Floats) -> Floats:
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    chances: Floats = odds / odds.sum(axis=1, keepdims=True)
-    return chances
+    sums /= counts[:, None]
+    return sums
 
 
 def _fill(
     spans: list[Span | None], contexts: Contexts, owners: Ints, firsts: Ints, lasts: Ints
 ) -> None:
-    """Give the targets of `owners` their stretch of tokens, as offsets into their own post."""
-    origins = contexts.origins[owners]
-    starts, ends = contexts.starts[firsts] - origins, contexts.ends[lasts] - origins
-    found = zip(starts.tolist(), ends.tolist(), strict=True)
+    found = contexts.spans(owners, firsts, lasts)
     for target, span in zip(contexts.targets[owners].tolist(), found, strict=True):
         spans[target] = span

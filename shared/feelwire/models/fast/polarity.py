@@ -49,6 +49,13 @@ class Head:
     bias: Floats
     zoned: Floats  # zone, dimension, polarity
     hashed: Floats  # bucket, polarity
+    sharpness: float = 1.0  # turns the SVM's polarity scores into calibrated log-odds
+
+    def chances(self, scores: Floats) -> Floats:
+        logits = scores[:, : len(POLARITIES)] * np.float32(self.sharpness)
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        chances: Floats = odds / odds.sum(axis=1, keepdims=True)
+        return chances
 
 
 class Scorer:
@@ -69,7 +76,7 @@ class Scorer:
         votes = self._by_zone.take(contexts.rows * ZONES + zones, axis=0)
         for buckets in buckets_of(contexts, zones):
             votes += head.hashed.take(buckets, axis=0)
-        weights = token_weights(contexts)
+        weights = contexts.token_weights
         for polarity, column in enumerate(votes.T):
             scores[:, polarity] += weights * np.bincount(contexts.owners, column, len(contexts))
         return scores
@@ -92,9 +99,10 @@ def zones_of(contexts: Contexts) -> Ints:
         np.abs(contexts.distances) > NEAR,
     )
     remoteness[contrasts != contrasts[anchors]] = 4
-    return np.where(
+    zones: Ints = np.where(
         contexts.negators >= 0, 10 + other_clause, 2 * remoteness + (contexts.distances > 0)
     )
+    return zones
 
 
 def buckets_of(contexts: Contexts, zones: Ints) -> list[Int32s]:
@@ -104,8 +112,3 @@ def buckets_of(contexts: Contexts, zones: Ints) -> list[Int32s]:
     previous[contexts.firsts[contexts.sizes > 0]] = _LEFT_EDGE
     features = (codes, codes + (zones.astype(np.int32) + 1) * 7919, previous * 31337 + codes)
     return [feature & (BUCKETS - 1) for feature in features]
-
-
-def token_weights(contexts: Contexts) -> Floats:
-    """What one token of each context counts for, so that long posts do not run up high scores."""
-    return (1 / np.sqrt(contexts.sizes + 4)).astype(np.float32)

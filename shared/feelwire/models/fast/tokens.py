@@ -50,8 +50,8 @@ class Tokens(NamedTuple):
 class Reader:
     """Tokenises each distinct piece between spaces once, since a stream keeps repeating them."""
 
-    def __init__(self, rows: Mapping[str, int]) -> None:
-        self._pieces = _Pieces(rows)
+    def __init__(self, rows: Mapping[str, int], stand_ins: Mapping[str, str] | None = None) -> None:
+        self._pieces = _Pieces(rows, stand_ins or {})
 
     def read(self, texts: Sequence[str]) -> Tokens:
         text = " ".join(texts)
@@ -69,8 +69,8 @@ class Reader:
 class _Pieces(dict[str, bytes]):
     """A piece's tokens, each as its row, code, kind, length, and the step to the next token."""
 
-    def __init__(self, rows: Mapping[str, int]) -> None:
-        self._rows = rows
+    def __init__(self, rows: Mapping[str, int], stand_ins: Mapping[str, str]) -> None:
+        self._rows, self._stand_ins = rows, stand_ins
         self._entry = lru_cache(maxsize=1 << 16)(self._look_up)
 
     def __missing__(self, piece: str) -> bytes:
@@ -102,12 +102,13 @@ class _Pieces(dict[str, bytes]):
         return b"".join(packed)
 
     def _look_up(self, word: str) -> tuple[int, int, int]:
+        word = self._stand_ins.get(word, word)
         kind = grammar.kind_of(word) | (grammar.FEELING if word in CUES else 0)
         return self._rows.get(word, UNKNOWN), code_of(word), kind
 
     def _parts(self, word: str, is_hashtag: bool) -> Sequence[str]:
         """The known words that an unknown one stands for: "baaad", "Ann's", "#badservice"."""
-        if word in self._rows:
+        if word in self._rows or word in self._stand_ins:
             return (word,)
         unstretched = [
             word[: pair.start()] + word[pair.end() - 1 :] for pair in _DOUBLED.finditer(word)

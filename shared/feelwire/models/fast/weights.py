@@ -30,8 +30,10 @@ class Weights:
                 "head.bias": head.bias,
                 "head.zoned": head.zoned,
                 "head.hashed": head.hashed.astype(np.float16),
+                "head.sharpness": np.array([head.sharpness]),
                 "cause.words": extractor.words.astype(np.float16),
                 "cause.edges": extractor.edges.astype(np.float16),
+                "cause.reasons": extractor.reasons.astype(np.float16),
                 "cause.threshold": np.array([extractor.threshold]),
                 **{f"cause.{name}": value for name, value in extractor.kernel._asdict().items()},
             }
@@ -44,10 +46,12 @@ class Weights:
         def floats(group: str, *names: str) -> list[Floats]:
             return [tensors[f"{group}.{name}"].astype(np.float32) for name in names]
 
-        words, edges, threshold = floats("cause", "words", "edges", "threshold")
+        words, edges, reasons, threshold = floats("cause", "words", "edges", "reasons", "threshold")
+        pooled, bias, zoned, hashed = floats("head", "pooled", "bias", "zoned", "hashed")
+        kernel = Kernel(*floats("cause", *Kernel._fields))
         return cls(
             unpack_words(tensors["lexicon"]),
             tensors["axis"],
-            Head(*floats("head", "pooled", "bias", "zoned", "hashed")),
-            Extractor(words, edges, Kernel(*floats("cause", *Kernel._fields)), threshold.item()),
+            Head(pooled, bias, zoned, hashed, tensors["head.sharpness"].item()),
+            Extractor(words, edges, reasons, kernel, threshold.item()),
         )

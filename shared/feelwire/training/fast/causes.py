@@ -14,10 +14,11 @@ from feelwire.models.fast import causes, grammar
 from feelwire.models.fast.causes import Extractor, Kernel, Scene, best_of_each
 from feelwire.models.fast.chunker import Candidates, CuePlaces, chunk
 from feelwire.models.fast.contexts import Contexts, contexts_of, ranges, totals_before
-from feelwire.models.fast.cues import choose_cues
+from feelwire.models.fast.cues import EMOTIONS_OF, choose_cues
 from feelwire.models.fast.tokens import Reader
 from feelwire.records import EMOTIONS, Emotion, Span
-from feelwire.training.svm import Sparse, fit_svm
+from feelwire.training.datasets import Example
+from feelwire.training.svm import Sparse, fit_svm, signs_of
 from feelwire.vectors import Floats, Ints
 
 FOLDS = 3
@@ -25,9 +26,11 @@ LANDMARKS = 128
 KERNEL_WIDTH = 0.25  # gamma, times the number of standardised features
 WORD_COST = 0.002
 EDGE_COST = 0.02
+REASON_COST = 0.3
 KERNEL_COST = 1.0
+FIRST_STAGE_POSITIVE_WEIGHT = 5
 POSITIVE_WEIGHT = 50
-FALSE_CAUSE_PENALTY = 0.35  # what a point of false causes costs in points of F1
+FALSE_CAUSE_PENALTY = 0.25  # what a point of false causes costs in points of F1
 
 SecondStage = Literal["classifier", "regression"]
 Chunker = Callable[[Contexts, CuePlaces], Candidates]
@@ -48,6 +51,7 @@ class Lesson:
     owners: Ints
     words: Sparse
     edges: Sparse
+    wholes: Sparse  # the words of each context
     shapes: Floats
     overlaps: Floats
     has_cause: NDArray[np.bool_]  # for each context
@@ -56,12 +60,15 @@ class Lesson:
     def of(cls, scene: Scene, labelled: Sequence[Span | None]) -> "Lesson":
         owners, firsts, lasts = scene.candidates
         sizes = lasts + 1 - firsts
-        words = causes.word_buckets(scene)[:, ranges(firsts, sizes)]
+        buckets, contexts = causes.word_buckets(scene), scene.contexts
+        words = buckets[:, ranges(firsts, sizes)]
+        wholes = _indicators(buckets.T.ravel(), contexts.sizes * len(buckets))
         edges = causes.edge_buckets(scene)
         return cls(
             owners,
             _indicators(words.T.ravel(), sizes * len(words)),
             _indicators(edges.T.ravel(), np.full(len(owners), len(edges))),
+            csr_array(wholes * contexts.token_weights[:, None]),
             causes.shape_features(scene),
             _overlaps(scene, labelled),
             np.array([span is not None for span in labelled]),
@@ -74,6 +81,20 @@ class Lesson:
         best = best_of_each(self.owners, self.overlaps)
         signs[best[self.overlaps[best] > 0]] = 1
         return signs
+
+
+def cause_examples(examples: Sequence[Example]) -> list[CauseExample]:
+    """Those with an emotion. A cue is looked for as in use, where only the polarity is known."""
+    return [
+        CauseExample(row.text, row.spans, row.emotion, _cue_emotions(row), row.cause)
+        for row in examples
+        if row.emotion and row.emotion != "none"
+    ]
+
+
+def _cue_emotions(example: Example) -> Collection[Emotion]:
+    fitting = EMOTIONS_OF[example.label]
+    return fitting if example.emotion in fitting else EMOTIONS
 
 
 def scene_of(
@@ -89,21 +110,27 @@ def scene_of(
     return Scene(contexts, emotions, cues, chunker(contexts, cues), leanings[contexts.rows])
 
 
-def fit_extractor(lesson: Lesson, second_stage: SecondStage = "classifier") -> Extractor:
+def fit_extractor(lesson: Lesson, second_stage: SecondStage) -> Extractor:
     signs = lesson.signs
+    folds = np.arange(len(lesson.has_cause)) % FOLDS
     # Stage two must see the scores that stage one gives to texts which it has not learned.
-    unseen = np.zeros((2, len(signs)), np.float32)
+    unseen = np.zeros((3, len(signs)), np.float32)
     for fold in range(FOLDS):
-        held = lesson.owners % FOLDS == fold
-        words, edges = _fit_first_stage(lesson, signs, np.flatnonzero(~held))
-        unseen[:, held] = (lesson.words @ words)[held], (lesson.edges @ edges)[held]
+        words, edges, reasons = _fit_first_stage(lesson, signs, folds != fold)
+        scores = (
+            lesson.words @ words,
+            lesson.edges @ edges,
+            (lesson.wholes @ reasons)[lesson.owners],
+        )
+        np.copyto(unseen, scores, where=folds[lesson.owners] == fold)
     features = np.vstack([unseen, lesson.shapes])
     kernel = _fit_kernel(features, signs, lesson.overlaps, second_stage)
-    words, edges = _fit_first_stage(lesson, signs, np.arange(len(signs)))
-    return Extractor(words, edges, kernel, best_threshold(lesson, kernel.scores(features)))
+    words, edges, reasons = _fit_first_stage(lesson, signs, folds >= 0)
+    threshold = _best_threshold(lesson, kernel.scores(features))
+    return Extractor(words, edges, reasons, kernel, threshold)
 
 
-def best_threshold(lesson: Lesson, scores: Floats) -> float:
+def _best_threshold(lesson: Lesson, scores: Floats) -> float:
     """The score below which "no cause" is the better answer."""
     winners = best_of_each(lesson.owners, scores)
     winners = winners[np.argsort(-scores[winners])]
@@ -117,17 +144,24 @@ def best_threshold(lesson: Lesson, scores: Floats) -> float:
     return float(scores[winners[gains.cumsum().argmax()]])
 
 
-def _fit_first_stage(lesson: Lesson, signs: Floats, rows: Ints) -> tuple[Floats, Floats]:
-    def weights(indicators: Sparse, cost: float) -> Floats:
-        used = np.unique(indicators.indices)
-        costs = cost * _balance(signs[rows], 5)
-        nothing = np.zeros((len(rows), 0), np.float32)
-        sparse = indicators[rows][:, used]
-        table = np.zeros(causes.BUCKETS, np.float32)
-        table[used] = fit_svm(nothing, signs[rows], costs, sparse=sparse, iterations=30).weights.T
-        return table
+def _fit_first_stage(lesson: Lesson, signs: Floats, learned: NDArray[np.bool_]) -> list[Floats]:
+    """The extractor's three tables, from the contexts that are `learned`."""
+    rows = learned[lesson.owners]
+    balance = _balance(signs[rows], FIRST_STAGE_POSITIVE_WEIGHT)
+    reasoned = signs_of(lesson.has_cause[learned].astype(np.intp), 2)[:, 1:]
+    return [
+        _fit_table(lesson.words[rows], signs[rows], WORD_COST * balance),
+        _fit_table(lesson.edges[rows], signs[rows], EDGE_COST * balance),
+        _fit_table(lesson.wholes[learned], reasoned, REASON_COST),
+    ]
 
-    return weights(lesson.words, WORD_COST), weights(lesson.edges, EDGE_COST)
+
+def _fit_table(indicators: Sparse, signs: Floats, cost: float | Floats) -> Floats:
+    used = np.flatnonzero(np.bincount(indicators.indices))
+    nothing = np.zeros((len(signs), 0), np.float32)
+    table = np.zeros(causes.BUCKETS, np.float32)
+    table[used] = fit_svm(nothing, signs, cost, sparse=indicators[:, used], iterations=30).weights.T
+    return table
 
 
 def _fit_kernel(features: Floats, signs: Floats, overlaps: Floats, stage: SecondStage) -> Kernel:
@@ -174,4 +208,4 @@ def _overlaps(scene: Scene, labelled: Sequence[Span | None]) -> Floats:
     is_word = (~contexts.are(grammar.SYMBOL)).astype(np.float32)
     inside = is_word * (contexts.ends > starts) * (contexts.starts < ends)
     totals = np.bincount(contexts.owners, inside, len(contexts))[scene.candidates.owners]
-    return (2 * scene.sums(inside) / (scene.sums(is_word) + totals).clip(1)).astype(np.float32)
+    return np.asarray(2 * scene.sums(inside) / (scene.sums(is_word) + totals).clip(1), np.float32)

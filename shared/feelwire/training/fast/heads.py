@@ -1,7 +1,7 @@
 """Fitting the head that gives polarity and emotion."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -15,33 +15,38 @@ from feelwire.models.fast.model import batched_contexts, mean_by_target
 from feelwire.models.fast.polarity import BUCKETS, PARTS, ZONES, Head, Space
 from feelwire.models.fast.pooling import POOLS, split_and_pool
 from feelwire.models.fast.tokens import Reader
-from feelwire.records import EMOTIONS, POLARITIES
-from feelwire.training.datasets import Example
-from feelwire.training.svm import Scaler, Sparse, fit_svm, signs_of
+from feelwire.records import EMOTIONS, POLARITIES, Emotion
+from feelwire.training.svm import Linear, Scaler, Sparse, fit_svm, signs_of
 from feelwire.vectors import Floats, Ints
 
 # How freely each block of features is used, against the pooled ones.
-ZONED_GAIN = 2.0
-HASHED_GAIN = 4.0
+ZONED_GAIN = 4.0
+HASHED_GAIN = 8.0
+LEAST_RANGE = 0.1
+MIN_ROWS = 3  # that a hashed feature must occur in
 EMOTION_COST = 0.003
+
+_SPLIT = len(POLARITIES)  # a head's outputs are the polarities, and then the emotions
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """A row for each example, as `Scorer` weighs them: pooled and zoned, and hashed."""
+    """A row for each target, as `Scorer` weighs them: pooled and zoned, and hashed."""
 
     dense: Floats
     hashed: Sparse
     pooled_width: int
 
     @classmethod
-    def of(cls, examples: Sequence[Example], reader: Reader, space: Space) -> "Features":
+    def of(cls, questions: Sequence[Question], reader: Reader, space: Space) -> "Features":
         width = space.table.shape[1]
         pooled_width = len(PARTS) * len(POOLS) * width
-        dense = np.empty((len(examples), pooled_width + ZONES * width), np.float32)
+        dense = np.empty(
+            (sum(len(targets) for _, targets in questions), pooled_width + ZONES * width),
+            np.float32,
+        )
         hashed = []
         done = 0
-        questions = [Question(example.text, [example.spans]) for example in examples]
         for contexts in batched_contexts(reader, questions):
             block, indicators = _features(contexts, space)
             dense[done : done + len(block)] = block
@@ -51,69 +56,62 @@ class Features:
 
 
 class Fitter:
-    """Fits heads on features, which it scales in place."""
+    """Fits corrections to a head. It scales the features that it is given in place."""
 
-    def __init__(self, features: Features) -> None:
-        self._pooled = features.pooled_width
-        scaler = Scaler.fit(features.dense)
-        scaler.factor[self._pooled :] = ZONED_GAIN
-        self._scaler = scaler
-        self._dense = scaler.apply(features.dense)
-        self._used = np.unique(features.hashed.indices)
-        self._hashed = features.hashed[:, self._used] * np.float32(HASHED_GAIN)
+    def __init__(self, features: Features, base: Head) -> None:
+        self._base, self._pooled = base, features.pooled_width
+        # What `base` makes of the rows, which a correction need not learn again.
+        dense, hashed = features.dense, features.hashed
+        self._offsets = dense[:, : self._pooled] @ np.vstack(list(base.pooled)) + base.bias
+        self._offsets[:, :_SPLIT] += dense[:, self._pooled :] @ np.vstack(list(base.zoned))
+        self._offsets[:, :_SPLIT] += hashed @ base.hashed
 
-    def polarity(
-        self,
-        labels: Ints,
-        costs: Floats,
-        offsets: Floats | None = None,
-        iterations: int = 120,
-        on_step: Callable[[], None] = lambda: None,
-    ) -> tuple[Head, Floats]:
-        """A head whose emotion scores are all zero, and the scores that it gives these rows."""
+        self._scaler = Scaler.fit(dense, LEAST_RANGE)
+        self._scaler.factor[self._pooled :] = ZONED_GAIN
+        self._dense = self._scaler.apply(dense)
+        self._used = np.flatnonzero(np.bincount(hashed.indices) >= MIN_ROWS)
+        self._hashed = hashed[:, self._used] * np.float32(HASHED_GAIN)
+
+    def polarity(self, signs: Floats, costs: Floats, iterations: int) -> tuple[Head, Floats]:
+        """The corrected head, and its scores for every row. A row of no cost is held out."""
+        base, offsets = self._base, self._offsets[:, :_SPLIT]
         fitted = fit_svm(
-            self._dense,
-            signs_of(labels, len(POLARITIES)),
-            costs,
-            sparse=self._hashed,
-            offsets=offsets,
-            iterations=iterations,
-            on_step=on_step,
+            self._dense, signs, costs, sparse=self._hashed, offsets=offsets, iterations=iterations
         )
         weights, bias = self._scaler.fold_into(fitted)
         pooled, zoned, used = np.split(weights, [self._pooled, self._dense.shape[1]])
-        hashed = np.zeros((BUCKETS, len(POLARITIES)), np.float32)
-        hashed[self._used] = used * HASHED_GAIN
-        head = Head(
-            np.pad(pooled, [(0, 0), (0, len(EMOTIONS))]).reshape(len(PARTS), -1, _OUTPUTS),
-            np.pad(bias, (0, len(EMOTIONS))),
-            zoned.reshape(ZONES, -1, len(POLARITIES)),
-            hashed,
+        head = replace(
+            _corrected(base, Linear(pooled, bias), slice(_SPLIT)),
+            zoned=base.zoned + zoned.reshape(base.zoned.shape),
+            hashed=base.hashed.copy(),
         )
-        return head, fitted.scores(self._dense, self._hashed)
+        head.hashed[self._used] += used * HASHED_GAIN
+        return head, offsets + fitted.scores(self._dense, self._hashed)
 
-    def add_emotions(self, head: Head, examples: Sequence[Example]) -> None:
-        """Fits the emotions of the examples that have one, and adds the weights to `head`."""
-        felt = {
-            row: EMOTIONS.index(example.emotion)
-            for row, example in enumerate(examples)
-            if example.emotion and example.emotion != "none"
-        }
-        signs = signs_of(np.array(list(felt.values())), len(EMOTIONS))
+    def with_emotions(self, head: Head, emotions: Sequence[Emotion | None]) -> Head:
+        """`head`, corrected by the rows that have an emotion. "None" follows from "neutral"."""
+        felt = {row: EMOTIONS.index(e) for row, e in enumerate(emotions) if e and e != "none"}
+        if len(set(felt.values())) < 2:
+            return head
         fitted = fit_svm(
-            self._dense[list(felt), : self._pooled], signs, EMOTION_COST, iterations=40
+            self._dense[list(felt), : self._pooled],
+            signs_of(np.array(list(felt.values())), len(EMOTIONS)),
+            EMOTION_COST,
+            offsets=self._offsets[list(felt), _SPLIT:],
+            iterations=40,
         )
-        pooled_only = Scaler(*(field[: self._pooled] for field in self._scaler))
-        weights, bias = pooled_only.fold_into(fitted)
-        head.pooled[..., len(POLARITIES) :] += weights.reshape(len(PARTS), -1, len(EMOTIONS))
-        head.bias[len(POLARITIES) :] += bias
+        scaler = Scaler(*(field[: self._pooled] for field in self._scaler))
+        return _corrected(head, scaler.fold_into(fitted), slice(_SPLIT, None))
 
 
-_OUTPUTS = len(POLARITIES) + len(EMOTIONS)
-
-
-def polarity_labels(examples: Sequence[Example]) -> Ints:
-    return np.array([POLARITIES.index(example.label) for example in examples], np.intp)
+def blank_head(space: Space) -> Head:
+    width, outputs = space.table.shape[1], _SPLIT + len(EMOTIONS)
+    return Head(
+        np.zeros((len(PARTS), len(POOLS) * width, outputs), np.float32),
+        np.zeros(outputs, np.float32),
+        np.zeros((ZONES, width, _SPLIT), np.float32),
+        np.zeros((BUCKETS, _SPLIT), np.float32),
+    )
 
 
 def sharpness_for(scores: Floats, labels: Ints) -> float:
@@ -125,15 +123,18 @@ def sharpness_for(scores: Floats, labels: Ints) -> float:
     return float(minimize_scalar(loss, bounds=(0.2, 8), method="bounded").x)
 
 
-def scaled(head: Head, factor: float) -> Head:
-    return Head(head.pooled * factor, head.bias * factor, head.zoned * factor, head.hashed * factor)
+def _corrected(head: Head, correction: Linear, outputs: slice) -> Head:
+    pooled, bias = head.pooled.copy(), head.bias.copy()
+    pooled[..., outputs] += correction.weights.reshape(*pooled.shape[:2], -1)
+    bias[outputs] += correction.bias
+    return replace(head, pooled=pooled, bias=bias)
 
 
 def _features(contexts: Contexts, space: Space) -> tuple[Floats, Sparse]:
     count = len(contexts)
     pooled = split_and_pool(contexts, space.table, space.in_lexicon, PARTS).swapaxes(0, 1)
     zones = polarity.zones_of(contexts)
-    weights = polarity.token_weights(contexts)[contexts.owners]
+    weights = contexts.token_weights[contexts.owners]
     members = (contexts.owners * ZONES + zones, contexts.rows % len(space.table))
     zoned = csr_array((weights, members), shape=(count * ZONES, len(space.table))) @ space.table
     dense = np.hstack([pooled.reshape(count, -1), zoned.reshape(count, -1)])

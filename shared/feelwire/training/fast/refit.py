@@ -1,0 +1,45 @@
+"""Adapts the fast model to a user's labelled rows."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from feelwire.models.fast import FastModel
+from feelwire.models.fast.weights import HEADS_FILE
+from feelwire.records import POLARITIES
+from feelwire.training import metrics
+from feelwire.training.datasets import Example
+from feelwire.training.evaluation import polarity_labels, questions_of
+from feelwire.training.fast.heads import Features, Fitter, sharpness_for
+from feelwire.training.svm import signs_of
+from feelwire.vectors import Floats
+
+COSTS = (0.0005, 0.002, 0.008)
+FOLDS = 3
+ITERATIONS = 30
+
+
+def refit(files: Mapping[str, bytes], examples: Sequence[Example]) -> dict[str, bytes]:
+    """A model folder's files with the head corrected as far as cross-validation advises."""
+    model = FastModel.from_files("refit", files)
+    features = Features.of(questions_of(examples), model.reader, model.space)
+    fitter = Fitter(features, model.weights.head)
+    labels = polarity_labels(examples)
+    signs = signs_of(labels, len(POLARITIES))
+    folds = np.array([zlib.crc32(example.text.encode()) % FOLDS for example in examples])
+
+    def held_out_scores(cost: float) -> Floats:
+        scores = np.zeros_like(signs)
+        for fold in range(FOLDS):
+            costs = np.float32(cost) * (folds != fold)
+            scores[folds == fold] = fitter.polarity(signs, costs, ITERATIONS)[1][folds == fold]
+        return scores
+
+    trials = {cost: held_out_scores(cost) for cost in COSTS}
+    cost = max(trials, key=lambda cost: metrics.macro_f1(labels, trials[cost].argmax(axis=1)))
+    head, _ = fitter.polarity(signs, np.full(len(signs), cost, np.float32), ITERATIONS)
+    head = fitter.with_emotions(head, [example.emotion for example in examples])
+    head = replace(head, sharpness=sharpness_for(trials[cost], labels))
+    return {**files, HEADS_FILE: replace(model.weights, head=head).to_bytes()}

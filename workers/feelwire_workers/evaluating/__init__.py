@@ -1,0 +1,1 @@
+"""What `feelwire eval` and `feelwire train` show."""

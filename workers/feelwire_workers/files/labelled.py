@@ -1,0 +1,174 @@
+"""A user's labelled rows, for `feelwire eval` and `feelwire train`."""
+
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from feelwire.analyzer import check_matches
+from feelwire.errors import InvalidInputError
+from feelwire.records import (
+    EMOTIONS,
+    MAX_POST_LENGTH,
+    POLARITIES,
+    Emotion,
+    Match,
+    Phrase,
+    Polarity,
+    Span,
+)
+from feelwire.targets import Matcher
+from feelwire.training.datasets import Example
+from feelwire_workers.files.columns import find_columns, plain_name
+from feelwire_workers.files.opening import InputFile
+from feelwire_workers.files.rows import BadRow, Row, read_rows
+from feelwire_workers.files.spreadsheets import text_cell
+from feelwire_workers.files.writers import printable
+
+PROBLEMS_SHOWN = 10
+WHOLE_POST = "(whole post)"
+
+# The first that a row has is used, so a `label` beside the `polarity` of `feelwire score` wins.
+_LABEL_COLUMNS = ("label", "polarity", "sentiment")
+_TARGET_COLUMNS = ("target", "brand", "entity", "topic", "aspect")
+_WORDS = {name: label for label in POLARITIES for name in (label, label[:3])}
+_NUMBERS: dict[str, Polarity] = {"-1": "negative", "0": "neutral", "1": "positive"}
+
+
+class LabelColumns(NamedTuple):
+    """What the user says of a file. `track` is the target of rows that name none."""
+
+    label: str | None = None
+    target: str | None = None
+    track: str | None = None
+
+
+class Labelled(NamedTuple):
+    examples: list[Example]
+    lines: list[int]
+
+
+def read_labelled(file: InputFile, columns: LabelColumns) -> Labelled:
+    """All the rows or none: a score on the rows that happened to be readable would mislead."""
+    found = Labelled([], [])
+    problems: list[str] = []
+    numbers: dict[str, int] = {}
+    for row in read_rows(file):
+        try:
+            if isinstance(row, BadRow):
+                raise InvalidInputError(row.reason)
+            label = _cell(row, _column(row, columns.label, _LABEL_COLUMNS, "label"))
+            label = label.lower().replace("−", "-").removeprefix("+").removesuffix(".0")
+            if label in _NUMBERS:
+                numbers.setdefault(label, row.line)
+            found.examples.append(_example(row, _polarity(label), file, columns))
+            found.lines.append(row.line)
+        except InvalidInputError as error:
+            problems.append(printable(f"{file.name} line {row.line}: {error}"))
+            if len(problems) == PROBLEMS_SHOWN:
+                problems.append("and perhaps more: reading stopped there")
+                break
+    if problems:
+        raise InvalidInputError("\n".join(problems))
+    if numbers and "-1" not in numbers:
+        raise InvalidInputError(
+            f"{file.name} line {min(numbers.values())}: with no -1 among the labels, 0 could be "
+            "negative or neutral: write them as words"
+        )
+    if not found.examples:
+        raise InvalidInputError(f"{file.name} has no rows")
+    return found
+
+
+def _example(row: Row, label: Polarity, file: InputFile, columns: LabelColumns) -> Example:
+    options = file.options._replace(id_column="none", date_column="none", author_column="none")
+    text = row.fields[find_columns(row.fields, options).text]
+    if not isinstance(text, str) or not text.strip():
+        raise InvalidInputError("the text is empty")
+    if len(text) > MAX_POST_LENGTH:
+        raise InvalidInputError(f"the text has more than {MAX_POST_LENGTH:,} characters")
+    text = _unguarded(text)
+    has_target = columns.target or any(name in row.fields for name in _TARGET_COLUMNS)
+    named = has_target and _cell(row, _column(row, columns.target, _TARGET_COLUMNS, "target"))
+    target = named or columns.track
+    return Example(
+        text,
+        target or WHOLE_POST,
+        _mentions(row, text, target) if target else (),
+        label,
+        _emotion(_cell(row, "emotion").lower()),
+        cause=_cause(row, text),
+    )
+
+
+def _column(row: Row, chosen: str | None, usual: tuple[str, ...], role: str) -> str:
+    for name in [plain_name(chosen)] if chosen else usual:
+        if name in row.fields:
+            return name
+    raise InvalidInputError(f"there is no column {chosen or role!r}: name it with --{role}-column")
+
+
+def _cell(row: Row, column: str) -> str:
+    value = row.fields.get(column)
+    return "" if value is None else _unguarded(str(value).strip())
+
+
+def _unguarded(cell: str) -> str:
+    """Without the apostrophe that our own CSV output puts before "@Acme"."""
+    return cell[1:] if cell.startswith("'") and text_cell(cell[1:]) == cell else cell
+
+
+def _polarity(label: str) -> Polarity:
+    if polarity := _WORDS.get(label) or _NUMBERS.get(label):
+        return polarity
+    said = f"the label {label[:40]!r} is unknown" if label else "the label is empty"
+    raise InvalidInputError(f"{said}: give negative, neutral or positive")
+
+
+def _emotion(name: str) -> Emotion | None:
+    if name and name not in EMOTIONS:
+        raise InvalidInputError(f"the emotion {name[:40]!r} is not one of {', '.join(EMOTIONS)}")
+    return name or None
+
+
+def _mentions(row: Row, text: str, target: str) -> tuple[Span, ...]:
+    if given := row.fields.get("spans") or row.fields.get("mentions"):
+        spans = tuple(sorted(_converted(given, list[Span], "spans")))
+        check_matches(text, [Match(target, target, spans)])
+        return spans
+    if matches := _matcher(target).find(text):
+        return matches[0].mentions
+    raise InvalidInputError(f"the target {target[:60]!r} is not in the text")
+
+
+@lru_cache(maxsize=1024)
+def _matcher(target: str) -> Matcher:
+    # "@Acme" in the target column is also found as plain "Acme".
+    return Matcher([target.lstrip("@#") or target])
+
+
+def _cause(row: Row, text: str) -> Span | None:
+    if listed := row.fields.get("causes"):
+        start, end = _converted(listed, list[Span], "causes")[0]
+    elif isinstance(given := row.fields.get("cause"), list):
+        start, end = _converted(given, Span, "cause")
+    else:
+        words = _converted(given, Phrase, "cause").text if isinstance(given, dict) else None
+        if not (words := words or _cell(row, "cause")):
+            return None
+        if not (found := re.search(re.escape(words), text, re.IGNORECASE)):
+            raise InvalidInputError(f"the cause {words[:60]!r} is not in the text, word for word")
+        start, end = found.span()
+    if not 0 <= start < end <= len(text):
+        raise InvalidInputError(f"the cause {[start, end]} is not within the text")
+    return start, end
+
+
+def _converted(value: object, kind: Any, column: str) -> Any:
+    try:
+        if isinstance(value, str):
+            return msgspec.json.decode(value, type=kind)
+        return msgspec.convert(value, kind)
+    except msgspec.DecodeError as error:
+        raise InvalidInputError(f"{column} cannot be read: {error}") from None
