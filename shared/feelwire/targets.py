@@ -101,8 +101,8 @@ class Matcher:
         ]
         if not hits:
             return
-        origins = _origins(text, folded)
-        links = link_spans(text) if _MAY_HOLD_LINK.search(text) else None
+        origins = _origins(text, folded, hits[-1][2])  # hits come in the order of their ends
+        links = link_spans(text) if _may_touch_link(folded, hits) else None
         for pattern, start, end in hits:
             span = (start, end)
             if origins:  # up to the next character, so that a trailing accent is included
@@ -165,8 +165,11 @@ def _fold(text: str) -> str:
     return (_SPACES.sub(" ", text) if "  " in text else text).lower()
 
 
-def _origins(text: str, folded: str) -> list[int] | None:
-    """The place in `text` of each character of `folded`, and of its end; None if none has moved."""
+def _origins(text: str, folded: str, last: int) -> list[int] | None:
+    """The place in `text` of each character of `folded`; None if none up to `last` has moved."""
+    start = text[: last + 1]
+    if start.isascii() and start.lower() == folded[: last + 1]:
+        return None
     if len(text) == len(folded) and (
         text.isascii() or all(len(_fold_character(c)) == 1 for c in _UNUSUAL.findall(text))
     ):
@@ -188,6 +191,13 @@ def _miscased(term: _Term, text: str, span: Span) -> bool:
 
 def _capitals(text: str) -> list[bool]:
     return [character.isupper() for character in text if character.isalpha()]
+
+
+def _may_touch_link(folded: str, hits: list[tuple[int, int, int]]) -> bool:
+    """Finding links is slow, and a link has no space in it, so the words around the hits tell."""
+    start = folded.rfind(" ", 0, min([hit[1] for hit in hits])) + 1
+    end = folded.find(" ", hits[-1][2])
+    return bool(_MAY_HOLD_LINK.search(folded, start, len(folded) if end < 0 else end))
 
 
 def _inside_link(text: str, span: Span, links: list[Span]) -> bool:

@@ -53,6 +53,7 @@ class BlueskySource:
         while True:
             began = inbox.now()
             cause = self._read_until_failure(inbox)
+            inbox.pause(0)  # ends here, with no warning, if ingest has stopped
             healthy = inbox.now() - began > _HEALTHY_SECONDS
             wait = 0.5 if healthy else min(max(0.5, wait * 2), _LONGEST_WAIT)
             log.warning("reconnecting", source=SOURCE, cause=cause, wait_seconds=wait)

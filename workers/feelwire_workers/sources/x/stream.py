@@ -54,6 +54,7 @@ class Stream:
                 failure = error
             finally:
                 metrics.SOURCE_CONNECTED.labels(SOURCE).set(0)
+            self._inbox.pause(0)  # ends here, with no warning, if ingest has stopped
             now = self._inbox.now()
             if now - (self._connected_at or now) >= _HEALTHY_SECONDS:
                 backoff, wait = Backoff(), 0.0
