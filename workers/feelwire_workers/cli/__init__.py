@@ -7,7 +7,21 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from feelwire_workers.cli import board, demo, ingest, report, score, scorer, up, upkeep
+from feelwire_workers.cli import (
+    board,
+    demo,
+    embed,
+    evaluate,
+    ingest,
+    report,
+    score,
+    scorer,
+    train,
+    up,
+    upkeep,
+    versions,
+    words,
+)
 
 app = Typer(
     help="How people feel about your brand, and why.",
@@ -50,8 +64,17 @@ def _add_group(name: str, about: str, **commands: Callable[..., None]) -> None:
 
 
 _add(demo.demo, up.up, report.report, score.score)
-_add(ingest.ingest, scorer.scorer, board.board)
-_add(ingest.rules, upkeep.rebuild, upkeep.forget)
+_add(ingest.ingest, embed.embed, scorer.scorer, board.board)
+app.command("eval")(evaluate.evaluate)
+_add(train.train, words.words, ingest.rules, upkeep.rebuild, upkeep.forget)
+_add_group(
+    "versions",
+    "List, pin or roll back the learned vectors.",
+    list=versions.list_versions,
+    pin=versions.pin,
+    unpin=versions.unpin,
+    rollback=versions.roll_back,
+)
 _add_group(
     "dead-letters",
     "List the records that were set aside, or send them back.",

@@ -20,7 +20,7 @@ def scorer(
     metrics_port: MetricsPort = None,
     config: Config = None,
 ) -> None:
-    """Turn posts into opinions on Kafka, record them in Redis, and raise alerts."""
+    """Score posts from Kafka, record them, and raise alerts."""
     from feelwire_workers.assembly import Assembly
     from feelwire_workers.daemon import SCORER_PORT, require_kafka, run_daemon
     from feelwire_workers.settings import load_settings

@@ -27,7 +27,10 @@ def up(
     config: Config = None,
     file_options: FileOptions = DEFAULT_OPTIONS,
 ) -> None:
-    """Run everything in one process, on a live source or a file. It resumes where it stopped."""
+    """Run everything in one process.
+
+    It reads a live source or a file, and resumes from its state folder.
+    """
     from feelwire.errors import InvalidInputError
     from feelwire_workers.assembly import Assembly
     from feelwire_workers.files.opening import InputFile

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 def rebuild(
     state: State = None, kafka: KafkaServers = None, redis: RedisUrl = None, config: Config = None
 ) -> None:
-    """Empty the store and refill it from the opinions topic. Scorers may keep running."""
+    """Refill the store from the opinions topic.
+
+    Scorers may keep running.
+    """
     from feelwire_workers import upkeep
 
     upkeep.rebuild(_settings(config, state, kafka, redis))
