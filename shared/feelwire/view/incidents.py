@@ -1,0 +1,48 @@
+"""Puts words to an alert, from those of its posts that still exist."""
+
+from collections.abc import Mapping
+
+from feelwire.alerts import Alert
+from feelwire.view.results import Incident, Reason, ShownPost
+
+EXAMPLES = 3
+
+
+def keys_of(alert: Alert) -> list[str]:
+    return [*alert.examples, *(key for reason in alert.reasons for key in reason.keys)]
+
+
+def tell(alert: Alert, target: str, posts: Mapping[str, ShownPost]) -> Incident:
+    reasons = []
+    for rising in alert.reasons:
+        causes = {
+            key: text for key in rising.keys if key in posts and (text := posts[key].cause_text)
+        }
+        if causes:
+            label = next(iter(causes.values()))
+            counts = rising.posts, rising.usual, rising.estimated
+            reasons.append(Reason(label, "negative", *counts, list(causes)))
+    return Incident(
+        id=alert.id,
+        target=target,
+        target_id=alert.target_id,
+        trigger=alert.trigger,
+        headline=_headline(alert),
+        start=alert.start,
+        end=alert.end,
+        size=alert.size,
+        usual=alert.usual,
+        negative_share=alert.negative_share,
+        usual_negative_share=alert.usual_negative_share,
+        emotion=alert.emotion,
+        reasons=reasons,
+        examples=[posts[key] for key in alert.examples if key in posts][:EXAMPLES],
+    )
+
+
+def _headline(alert: Alert) -> str:
+    minutes = round((alert.end - alert.start).total_seconds() / 60)
+    length = f"{minutes} minutes" if minutes < 120 else f"{round(minutes / 60)} hours"
+    usual = "fewer than 1" if alert.usual < 1 else f"{alert.usual:,.0f}"
+    what = "reposts of one negative post" if alert.trigger == "viral" else "negative posts"
+    return f"{alert.size:,} {what} in {length}, against {usual} usually"

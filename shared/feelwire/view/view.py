@@ -1,0 +1,215 @@
+"""The questions that can be asked of the store."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+
+from feelwire import alerts
+from feelwire.alerts import Alert
+from feelwire.errors import InvalidInputError
+from feelwire.layout import DAY, FIVE_MINUTES, SAMPLE_LIMIT, Glance, ShardReader
+from feelwire.periods import Bucket, Period, moment
+from feelwire.records import POLARITIES, Emotion, Polarity
+from feelwire.view.incidents import keys_of, tell
+from feelwire.view.ranking import rank_reasons
+from feelwire.view.results import Incident, Mood, Point, Reason, ShownPost
+from feelwire.view.shards import Drawn, Shards, total_reposts
+
+REASON_SAMPLE = 500
+
+
+class View:
+    """It remembers which targets and days there are, so make one for each request."""
+
+    def __init__(self, shards: Sequence[ShardReader], alert_shard: ShardReader) -> None:
+        self.shards = Shards(shards)
+        self._alert_shard = alert_shard
+        self._days: dict[str, list[int]] = {}
+
+    @cached_property
+    def targets(self) -> dict[str, str]:
+        """Names by id, in the order of the names."""
+        return dict(sorted(self.shards.targets().items(), key=lambda t: (t[1].casefold(), t[0])))
+
+    def days(self, target_id: str) -> list[int]:
+        self._load_days([target_id])
+        return self._days[target_id]
+
+    def extent(self) -> Period | None:
+        """From the first five minutes that hold anything to the last."""
+        self._load_days(self.targets)
+        by_day: dict[int, list[str]] = {}
+        for target_id in self.targets:
+            for day in self._days[target_id]:
+                by_day.setdefault(day, []).append(target_id)
+        days = sorted(by_day.items())
+        first, last = self._edge(days, 1), self._edge(days, -1)
+        return None if first is None or last is None else Period(first, last + FIVE_MINUTES)
+
+    def period(self, start: datetime | None, end: datetime | None) -> Period:
+        """A time without a zone is UTC, and one that is left out is the edge of what is stored."""
+        first, last = (t and t.replace(tzinfo=t.tzinfo or UTC).timestamp() for t in (start, end))
+        if first is not None and last is not None:
+            if first >= last:
+                raise InvalidInputError("the period must start before it ends")
+            return Period.covering(first, last)
+        stored = self.extent() or Period(0, 0)
+        period = Period.covering(
+            stored.start if first is None else first, stored.end if last is None else last
+        )
+        return Period(period.start, max(period))
+
+    def counts(self, asked: Sequence[tuple[str, Period]]) -> list[Counter[str]]:
+        """The exact counters of each target and period."""
+        self._load_days(target_id for target_id, _ in asked)
+        cells = [
+            (index, target_id, bucket)
+            for index, (target_id, period) in enumerate(asked)
+            for bucket in self._buckets(target_id, period)
+        ]
+        totals: list[Counter[str]] = [Counter() for _ in asked]
+        read = self.shards.counts((target_id, bucket) for _, target_id, bucket in cells)
+        for (index, _, _), counts in zip(cells, read, strict=True):
+            totals[index].update(counts)
+        return totals
+
+    def moods(self, asked: Sequence[tuple[str, Period]]) -> list[Mood]:
+        return [Mood.of(counts) for counts in self.counts(asked)]
+
+    def series(self, target_id: str, steps: Sequence[Period]) -> list[Point]:
+        moods = self.moods([(target_id, step) for step in steps])
+        return [
+            Point(moment(step.start), moment(step.end), mood)
+            for step, mood in zip(steps, moods, strict=True)
+        ]
+
+    def sample(self, target_id: str, period: Period, polarity: Polarity, size: int) -> list[Drawn]:
+        return self.shards.sample(target_id, self._buckets(target_id, period), polarity, size)
+
+    def reasons(
+        self,
+        target_id: str,
+        period: Period,
+        polarity: Polarity,
+        before: Period | None = None,
+        sample_size: int = REASON_SAMPLE,
+    ) -> list[Reason]:
+        """The largest first, each beside its size in `before`: by default, the period before."""
+        before = before or period.before()
+        now = self.sample(target_id, period, polarity, sample_size)
+        earlier = self.sample(target_id, before, polarity, sample_size) if now else []
+        name = self.targets.get(target_id, "")
+        return rank_reasons(name, polarity, now, earlier, period.length / max(before.length, 1))
+
+    def posts(self, target_id: str, keys: Sequence[str]) -> list[ShownPost]:
+        """Those that still exist, and still mention the target."""
+        entries = self.shards.entries(keys)
+        return [
+            ShownPost.of(key, entry.post.created_at, opinion, total_reposts(entry))
+            for key in dict.fromkeys(keys)
+            if (entry := entries.get(key)) and entry.post
+            for opinion in entry.post.opinions
+            if opinion.target_id == target_id
+        ]
+
+    def latest(
+        self,
+        target_id: str,
+        period: Period,
+        limit: int,
+        polarity: Polarity | None = None,
+        emotion: Emotion | None = None,
+    ) -> list[Glance]:
+        """The newest first. Where they lie among thousands of others, a fair sample of them."""
+        polarities = [polarity] if polarity else POLARITIES
+        buckets = self._buckets(target_id, period)
+        for _ in range(2):
+            needed = self._newest(target_id, buckets, limit, polarities, emotion)
+            buckets = [
+                part
+                for bucket, posts in needed
+                for part in (
+                    bucket.split() if posts > limit and bucket.width > FIVE_MINUTES else [bucket]
+                )
+            ]
+        buckets = [b for b, _ in self._newest(target_id, buckets, limit, polarities, emotion)]
+        glances = [
+            drawn.glance
+            for each in polarities
+            for drawn in self.shards.sample(target_id, buckets, each, SAMPLE_LIMIT)
+            if emotion in (None, drawn.glance.emotion)
+        ]
+        return sorted(glances, key=lambda glance: (glance.time, glance.key), reverse=True)[:limit]
+
+    def reposted(
+        self, target_id: str, period: Period, polarity: Polarity | None = None
+    ) -> list[tuple[Glance, int]]:
+        """The posts most reposted within the period, whenever they were written."""
+        polarities = [polarity] if polarity else POLARITIES
+        return self.shards.reposted(target_id, self._buckets(target_id, period), polarities)
+
+    def alerts(
+        self, target_id: str | None, period: Period | None = None, limit: int | None = None
+    ) -> list[Alert]:
+        """One target's or everyone's that touch the period, the latest first."""
+        (listed,) = self._alert_shard.rankings(
+            [alerts.listing_name(target_id)], alerts.LISTED_LIMIT
+        )
+        names = []
+        for member, score in listed:
+            end, _, alert_id = member.decode().partition(":")
+            if period is None or (-score < period.end and int(end) > period.start):
+                names.append(alerts.alert_name(alert_id))
+        return [alerts.decode_alert(raw) for raw in self._alert_shard.values(names[:limit]) if raw]
+
+    def incident(self, alert: Alert) -> Incident:
+        posts = {post.key: post for post in self.posts(alert.target_id, keys_of(alert))}
+        return tell(alert, self.targets.get(alert.target_id, alert.target), posts)
+
+    def _load_days(self, target_ids: Iterable[str]) -> None:
+        if missing := [t for t in dict.fromkeys(target_ids) if t not in self._days]:
+            self._days.update(zip(missing, self.shards.days(missing), strict=True))
+
+    def _buckets(self, target_id: str, period: Period) -> list[Bucket]:
+        """Only days that have counts are read, so a century costs no more than its data."""
+        days = self.days(target_id)
+        touched = days[bisect_left(days, period.start - DAY + 1) : bisect_left(days, period.end)]
+        return [b for day in touched for b in period.overlap(Period(day, day + DAY)).buckets()]
+
+    def _edge(self, days: list[tuple[int, list[str]]], direction: int) -> int | None:
+        for day, target_ids in days[::direction]:
+            buckets = [Bucket(day, DAY)]
+            while True:
+                cells = [(target_id, bucket) for bucket in buckets for target_id in target_ids]
+                read = zip(cells, self.shards.counts(cells), strict=True)
+                filled = [cell for cell, counts in read if counts][::direction]
+                if not filled:
+                    break
+                edge = filled[0][1]
+                if edge.width == FIVE_MINUTES:
+                    return edge.start
+                target_ids = [target_id for target_id, bucket in filled if bucket == edge]
+                buckets = edge.split()
+        return None
+
+    def _newest(
+        self,
+        target_id: str,
+        buckets: Sequence[Bucket],
+        limit: int,
+        polarities: Sequence[Polarity],
+        emotion: Emotion | None,
+    ) -> list[tuple[Bucket, int]]:
+        """The last buckets that hold `limit` matching posts, with how many must be read in each."""
+        read = self.shards.counts((target_id, bucket) for bucket in buckets)
+        needed = []
+        for bucket, counts in zip(reversed(buckets), reversed(read), strict=True):
+            posts = sum(counts[polarity] for polarity in polarities)
+            if limit > 0 and posts and (emotion is None or counts[emotion]):
+                needed.append((bucket, posts))
+                # With both filters, only those of the emotion that no other polarity could hold.
+                others = sum(counts[polarity] for polarity in POLARITIES) - posts
+                limit -= max(0, counts[emotion] - others) if emotion else posts
+        return needed[::-1]

@@ -1,0 +1,107 @@
+"""The board in real Chromium."""
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from deploy.local import services
+from feelwire.records import Deletion
+from feelwire_workers.board import serve_board
+from feelwire_workers.settings import load_settings
+from tests.board.conftest import MARKUP
+from tests.board.support import BAGS, NOON, Deployment, scored
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = services.require("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails its test on any script error, blocked resource or request to another machine."""
+    page, faults = browser.new_page(locale="en-GB", timezone_id="UTC"), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+    page.on("request", lambda sent: "://127.0.0.1:" in sent.url or faults.append(sent.url))
+    yield page
+    page.close()
+    assert faults == []
+
+
+def test_from_the_alert_to_the_posts_behind_it_by_keyboard(page, address):
+    page.goto(address)
+    expect(page.locator(".alert h2")).to_contain_text("Acme: 61 negative posts in 20 minutes")
+    page.get_by_role("link", name="Acme", exact=True).press("Enter")
+    page.locator(".alert button").first.press("Enter")
+    expect(page.locator("#posts li")).to_have_count(10)
+    expect(page.locator("#posts mark")).to_have_count(10)
+    assert set(page.locator("#posts mark").all_inner_texts()) <= set(BAGS)
+    assert set(page.locator("#posts li b").all_inner_texts()) == {"Acme"}  # after an emoji
+
+    chart = page.get_by_role("application").last
+    chart.press("ArrowLeft")
+    expect(page.locator("figure .readout").last).to_contain_text("62 negative, 7 reposts")
+    chart.press("Enter")
+    expect(page.locator(".chip")).to_contain_text("12:00")
+    page.get_by_role("button", name="1 h").press("Enter")
+    expect(page.locator(".figures .figure").nth(1)).to_have_text("72")
+    expect(page.get_by_role("button", name="1 h")).to_be_focused()
+
+
+def test_comparing_choosing_dates_and_exporting(page, address):
+    page.goto(address)
+    page.get_by_label("Compare Acme").check()
+    page.get_by_label("Compare Globex").check()
+    page.get_by_role("button", name="Compare 2 targets").click()
+    expect(page.locator("tbody tr")).to_have_count(2)
+    page.get_by_text("Dates").click()
+    page.get_by_label("From", exact=True).fill("2015-03-01T11:00")
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator("tbody td:nth-child(4)")).to_have_text(["84", "24"])
+    page.get_by_text("Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Targets as CSV").click()
+    assert '"Globex","2015-03-01T11:00:00Z"' in download.value.path().read_text()
+
+
+def test_text_stays_text_and_fits_a_dark_phone(page, address):
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.emulate_media(color_scheme="dark")
+    page.goto(f"{address}#target=<b>odd</b>")
+    expect(page.locator("h1")).to_have_text("<b>Odd</b>")
+    assert MARKUP in page.locator("#posts mark").all_text_contents()
+    assert page.locator("main img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    expect(page.locator("body")).to_have_css("background-color", "rgb(14, 16, 22)")
+
+
+def test_token_empty_live_and_error_states(page, tmp_path):
+    token = "sixteen-letters-and-more"
+    live = Deployment(load_settings(state=tmp_path, board={"port": 0, "token": token}))
+    page.clock.install()
+    with serve_board(live.settings, live.store) as address:
+        page.goto(f"{address}#target=acme")
+        for given, answer in (("wrong", "not accepted"), (token, "Nothing here yet")):
+            page.get_by_label("Token").fill(given)
+            page.keyboard.press("Enter")
+            expect(page.locator("main")).to_contain_text(answer)
+        first, second = scored(NOON, cause=BAGS[0]), scored(NOON, cause=BAGS[1])
+        for events, cause in (([first], BAGS[0]), ([second, Deletion(key=first.key)], BAGS[1])):
+            live.record(events)
+            page.clock.run_for(5_000)
+            expect(page.locator("#posts mark")).to_have_text([cause])
+    page.clock.run_for(5_000)
+    expect(page.locator("#problem")).to_contain_text("does not answer")
+    expect(page.locator("#freshness")).to_have_text("Not updating")
+
+
+def test_the_api_page_lists_and_tries_the_requests(page, address):
+    page.goto(f"{address}docs")
+    form = page.locator("form", has_text="GET /api/v1/series")
+    form.get_by_label("target").fill("Globex")
+    form.get_by_role("button").click()
+    expect(form.locator("pre")).to_contain_text('"posts": 360')

@@ -1,0 +1,40 @@
+const DAY_AND_TIME = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" };
+const UNITS = [["day", 86_400], ["hour", 3_600], ["minute", 60]];
+
+export const count = (number) => Math.round(number).toLocaleString("en");
+export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+export const percent = (share) => `${Math.round(share * 100)}%`;
+export const capital = (word) => word[0].toUpperCase() + word.slice(1);
+export const toneOf = (net) => (net > 0 ? "positive" : net < 0 ? "negative" : "neutral");
+
+export function signed(share) {
+  if (share === null) return "–";
+  const points = Math.round(share * 100);
+  return `${points > 0 ? "+" : points < 0 ? "−" : ""}${Math.abs(points)}`;
+}
+
+export const interval = (mood) => `${signed(mood.net_low)} to ${signed(mood.net_high)}`;
+
+function formatter(time) {
+  const thisYear = new Date(time).getFullYear() === new Date().getFullYear();
+  const options = { ...DAY_AND_TIME, hourCycle: "h23", year: thisYear ? undefined : "numeric" };
+  return new Intl.DateTimeFormat(undefined, options);
+}
+
+export const when = (time) => formatter(time).format(new Date(time));
+export const between = ({ start, end }) => formatter(start).formatRange(new Date(start), new Date(end));
+
+export function ago(seconds) {
+  const [unit, length] = UNITS.find(([, length]) => seconds >= length) ?? ["second", 1];
+  return `${counted(Math.floor(seconds / length), unit)} ago`;
+}
+
+export function change(mood, before) {
+  if (mood.net === null || before.net === null) return null;
+  return `${signed(mood.net - before.net)} on the period before`;
+}
+
+export function mainEmotion({ emotions }) {
+  const felt = Object.entries(emotions).filter(([name, posts]) => name !== "none" && posts);
+  return felt.sort((a, b) => b[1] - a[1])[0];
+}

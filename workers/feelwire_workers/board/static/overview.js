@@ -1,0 +1,81 @@
+// Every target at a glance, under the latest alerts.
+import { alertList } from "./alerts.js";
+import { get } from "./api.js";
+import { empty, h, slot } from "./dom.js";
+import { change, count, counted, mainEmotion, percent, signed, toneOf } from "./format.js";
+import { go, link } from "./place.js";
+import { toolbar } from "./toolbar.js";
+
+const PAGE = 24;
+const MOST_COMPARED = 6;
+
+function trend(steps) {
+  const tallest = Math.max(3, ...steps.flat());
+  const bar = (tone, posts) => h("i", { className: tone, style: { height: percent(posts / tallest) } });
+  return h("div", { className: "trend", role: "img", ariaLabel: "Positive and negative posts over time" },
+    steps.map(([positive, negative]) =>
+      h("span", {}, h("span", {}, bar("positive", positive)), h("span", {}, bar("negative", negative)))));
+}
+
+function summary({ id, name, mood, before, trend: steps }, compared, toggle) {
+  const [emotion] = mainEmotion(mood) ?? [];
+  const checked = compared.includes(id);
+  const disabled = !checked && compared.length >= MOST_COMPARED;
+  return h("article", { className: "card target" },
+    h("div", { className: "card-head" },
+      h("h2", { dir: "auto" }, h("a", { href: link({ target: id }), data: { key: id } }, name)),
+      h("label", { className: "muted" },
+        h("input", { type: "checkbox", checked, disabled, ariaLabel: `Compare ${name}`, data: { key: `compare ${id}` }, onchange: () => toggle(id) }),
+        "Compare")),
+    mood.posts ? [
+      h("p", {}, h("span", { className: `figure tone ${toneOf(mood.net)}` }, signed(mood.net)),
+        h("span", { className: "muted" }, " net sentiment")),
+      trend(steps),
+      h("p", { className: "meta" },
+        h("span", {}, counted(mood.posts, "post")),
+        h("span", {}, `${percent(mood.negative / mood.posts)} negative`),
+        emotion && h("span", {}, `mostly ${emotion}`),
+        change(mood, before) && h("span", {}, change(mood, before))),
+    ] : empty("No posts in this period."));
+}
+
+export function overviewPage(refresh) {
+  let compared = [], offset = 0;
+  const head = toolbar(["targets"]);
+  const alerts = slot((found) => alertList(found));
+  const search = h("input", { type: "search", placeholder: "Find a target", ariaLabel: "Find a target", oninput: () => turn(0) });
+  function toggle(id) {
+    compared = compared.includes(id) ? compared.filter((other) => other !== id) : [...compared, id];
+    refresh();
+  }
+  function turn(to) {
+    offset = to;
+    refresh();
+  }
+  const button = (text, onclick, key = text) =>
+    h("button", { type: "button", className: "button", data: { key }, onclick }, text);
+  const cards = slot(({ total, targets }) => [
+    h("div", { className: "targets" }, targets.map((target) => summary(target, compared, toggle))),
+    !total && empty("No target has such a name."),
+    h("div", { className: "controls" },
+      compared.length > 1 && button(`Compare ${compared.length} targets`, () => go({ compare: compared }), "compare"),
+      offset > 0 && button("Previous", () => turn(offset - PAGE)),
+      offset + PAGE < total && button("Next", () => turn(offset + PAGE)),
+      total > PAGE && h("span", { className: "muted" }, `${count(offset + 1)} to ${count(offset + targets.length)} of ${count(total)}`)),
+  ]);
+  return {
+    content: [head, alerts, search, cards],
+    async load(status, period) {
+      const [targets, found] = await Promise.all([
+        get("targets", { ...period, search: search.value, offset, limit: PAGE }),
+        get("alerts", { ...period, limit: 5 }),
+      ]);
+      return () => {
+        search.hidden = Object.keys(status.targets).length <= 8;
+        head.show("All targets", period);
+        alerts.show(found, link());
+        cards.show(targets, compared, link());
+      };
+    },
+  };
+}

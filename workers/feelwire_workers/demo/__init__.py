@@ -1,0 +1,1 @@
+"""The whole pipeline, offline, on a bundled stream about invented brands."""
