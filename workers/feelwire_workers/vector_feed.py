@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import structlog
 
-from feelwire.errors import ModelError
 from feelwire.learning.learned import checksum_of, teach
 from feelwire.models.base import Model
 from feelwire_workers.bus.base import Bus
@@ -67,10 +66,8 @@ class VectorFeed:
         for manifest in allowed:
             if in_use and manifest.version <= in_use.version:
                 break
-            if self._checksum in manifest.models:
-                try:
-                    learned = self._catalog.load(manifest)
-                    return manifest, teach(self._shipped, learned, manifest.version)
-                except ModelError as error:
-                    log.error("skipping a version", version=manifest.version, cause=str(error))
+            if self._checksum in manifest.models and (
+                learned := self._catalog.load_or_skip(manifest)
+            ):
+                return manifest, teach(self._shipped, learned, manifest.version)
         return (in_use, self._model) if in_use else (None, self._shipped)

@@ -37,14 +37,14 @@ class Publisher:
         """The last version learned on this base, whatever the pin says."""
         self._writer.open()  # so that a version in doubt is either there or never will be
         self._catalog.catch_up()
-        ours = filter(self._fits, self._catalog.manifests.values())
+        ours = (m for m in self._catalog.manifests.values() if m.base == self._base.checksum)
         newest = max(ours, key=lambda manifest: manifest.version, default=None)
         show_in_metrics("embed", newest)
         return newest
 
     def current(self) -> tuple[Manifest, Learned] | None:
         """The version that scorers are on, as of the last call to `newest`."""
-        return next(self._catalog.usable(self._fits), None)
+        return self._catalog.in_use(self._base.checksum)
 
     def serves_every_model(self, manifest: Manifest) -> bool:
         return set(self._gate.checksums) <= set(manifest.models)
@@ -86,9 +86,6 @@ class Publisher:
     @cached_property
     def _gate(self) -> Gate:
         return Gate(self._base, self._settings.model)
-
-    def _fits(self, manifest: Manifest) -> bool:
-        return manifest.base == self._base.checksum
 
     def _passing_scores(self, candidate: Learned) -> dict[str, Scores] | None:
         current = self.current()

@@ -1,7 +1,6 @@
 """The `vectors` topic: each version's chunks and then its manifest, and the operator's pin."""
 
 import re
-from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import datetime
 from typing import Literal
@@ -9,7 +8,7 @@ from typing import Literal
 import msgspec
 import structlog
 
-from feelwire.errors import ModelError
+from feelwire.errors import InvalidInputError, ModelError
 from feelwire.learning.learned import Learned, checksum
 from feelwire.records import Record
 from feelwire_workers import metrics
@@ -75,13 +74,19 @@ class Catalog:
         versions = [v for v in self.manifests if self.pin is None or v <= self.pin]
         return [self.manifests[version] for version in sorted(versions, reverse=True)]
 
-    def usable(self, fits: Callable[[Manifest], bool]) -> Iterator[tuple[Manifest, Learned]]:
-        """The allowed versions that fit and are whole, newest first."""
-        for manifest in filter(fits, self.allowed()):
-            try:
-                yield manifest, self.load(manifest)
-            except ModelError as error:
-                log.error("skipping a version", version=manifest.version, cause=str(error))
+    def in_use(self, base: str) -> tuple[Manifest, Learned] | None:
+        """The newest allowed version that is whole, and was learned on `base`."""
+        for manifest in self.allowed():
+            if manifest.base == base and (learned := self.load_or_skip(manifest)):
+                return manifest, learned
+        return None
+
+    def load_or_skip(self, manifest: Manifest) -> Learned | None:
+        try:
+            return self.load(manifest)
+        except ModelError as error:
+            log.error("skipping a version", version=manifest.version, cause=str(error))
+            return None
 
     def load(self, manifest: Manifest) -> Learned:
         stored = self._offsets.get(manifest.version, {})
@@ -93,6 +98,17 @@ class Catalog:
                 f"version {manifest.version} is damaged: a chunk is missing or fails its checksum"
             )
         return Learned.from_bytes(b"".join(chunks))
+
+    def set_pin(self, version: int | None) -> None:
+        """None lifts the pin. A version that is missing or damaged is refused."""
+        if version:
+            if version not in self.manifests:
+                kept = ", ".join(map(str, [SHIPPED_VERSION, *sorted(self.manifests)]))
+                raise InvalidInputError(f"there is no version {version}; these are kept: {kept}")
+            self.load(self.manifests[version])
+        value = None if version is None else msgspec.json.encode(Pin(version=version))
+        with closing(self._bus.writer()) as writer:
+            writer.send([Outgoing(Topic.VECTORS, PIN_KEY, value)])
 
     def tombstones(self, keep: int) -> list[Outgoing]:
         """For all but the pinned version and the newest `keep`."""
@@ -159,12 +175,6 @@ def version_records(manifest: Manifest, chunks: list[bytes]) -> list[Outgoing]:
         *(Outgoing(Topic.VECTORS, _chunk_key(version, i), chunk) for i, chunk in enumerate(chunks)),
         Outgoing(Topic.VECTORS, _manifest_key(version), msgspec.json.encode(manifest)),
     ]
-
-
-def pin_record(version: int | None) -> Outgoing:
-    """None lifts the pin."""
-    value = None if version is None else msgspec.json.encode(Pin(version=version))
-    return Outgoing(Topic.VECTORS, PIN_KEY, value)
 
 
 def show_in_metrics(stage: str, manifest: Manifest | None) -> None:

@@ -19,7 +19,7 @@ OUTCOMES = ("learned", "empty", "repost", "mixed", "duplicate", "author_cap", "c
 MAX_WORDS = 100  # of one sample
 AUTHOR_WINDOW = 10_000  # accepted samples
 AUTHOR_CAP = 50  # in one window
-NEAR_COPIES = 3  # let through, since unrelated posts sometimes share a band
+NEAR_COPIES = 8  # let through, since unrelated posts sometimes share a band
 SHORT_POST = 8  # distinct words; with fewer, one changed word makes another post
 CONTRARY_Z = -3.0
 
@@ -146,4 +146,5 @@ def _read(sample: Sample) -> Lesson | str:
 
 def _scrambled(hashes: Hashes) -> Hashes:
     mixed: Hashes = (hashes ^ (hashes >> 29)) * _MIXERS[0]
-    return mixed ^ (mixed >> 32)
+    mixed ^= mixed >> np.uint64(32)
+    return mixed

@@ -5,6 +5,7 @@ Scorers import this, so it must not import the trainers.
 
 import hashlib
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -77,7 +78,8 @@ class Learned:
 def teach(model: Model, learned: Learned, version: int) -> Model:
     """A copy of `model`, which must be on its shipped vectors, that knows the learned words."""
     if isinstance(model, FastModel):
-        return model.with_vectors(_merged(model.vectors, learned, version))
+        vectors = merged(model.vectors, learned.vectors, ~learned.tracked, version)
+        return model.with_vectors(vectors, learned.readings)
     accurate = cast("AccurateModel", model)
     strange = {word: known for word, known in learned.readings.items() if not accurate.knows(word)}
     return accurate.with_stand_ins(strange, version)
@@ -101,10 +103,11 @@ def checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _merged(shipped: WordVectors, learned: Learned, version: int) -> WordVectors:
-    """Shipped words keep their rows, and new ones follow them."""
-    chosen = np.flatnonzero(~learned.tracked)
-    taught = [learned.words[index] for index in chosen.tolist()]
+def merged(
+    shipped: WordVectors, learned: WordVectors, chosen: NDArray[np.bool_], version: int = 0
+) -> WordVectors:
+    """With the chosen learned words. Shipped words keep their rows, and new ones follow them."""
+    taught = list(compress(learned.words, chosen))
     added = [word for word in taught if word not in shipped.rows]
     added_rows = {word: row for row, word in enumerate(added, len(shipped.words))}
     rows = [added_rows.get(word) or shipped.rows[word] for word in taught]
@@ -118,7 +121,7 @@ def _merged(shipped: WordVectors, learned: Learned, version: int) -> WordVectors
 
     return WordVectors(
         (*shipped.words, *added),
-        table(shipped.skipgram, learned.vectors.skipgram),
-        table(shipped.sentiment, learned.vectors.sentiment),
+        table(shipped.skipgram, learned.skipgram),
+        table(shipped.sentiment, learned.sentiment),
         version,
     )

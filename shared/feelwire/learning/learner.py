@@ -92,9 +92,8 @@ class Learner:
         tracked = np.array([is_tracked(word) for word in words], np.bool_)
         polarities = proven_polarities(tallies, self._shares()[1])
         polarities[tracked] = sentiment[tracked] = 0
-        leanings = sentiment.clip(-1, 1) @ self._base.model.weights.axis
-        stand_ins = choose_stand_ins(self._base, skipgram, leanings, polarities, tallies)
         vectors = WordVectors(tuple(words), skipgram, sentiment)
+        stand_ins = choose_stand_ins(self._base, vectors, polarities, tallies)
         return Learned(vectors, tuple(stand_ins), polarities, tracked, tallies)
 
     def tensors(self) -> Tensors:

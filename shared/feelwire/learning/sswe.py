@@ -158,7 +158,7 @@ class Sswe:
 
 
 def place_emoticons(words: Sequence[str], table: Floats, network: Network) -> None:
-    """Give each emoticon, which training never sees, the mean of the strongest words of its kind."""
+    """Give each emoticon, which training never sees, the mean of its kind's strongest words."""
     labels = np.array([polarity_of(word) or "" for word in words])
     others: Ints = np.flatnonzero(labels == "")
     ranked = others[np.argsort(network.polarities(table[others]))]

@@ -5,50 +5,76 @@ import numpy as np
 from feelwire.learning.base import Base
 from feelwire.learning.vocabulary import LOWER_CASE, USES
 from feelwire.models.fast.tokens import COMMON_WORDS
-from feelwire.vectors import Floats
+from feelwire.vectors import Floats, WordVectors
 
 MIN_USES = 15
 NAME_SHARE = 0.3  # a word written in lower case less often than this is taken for a name
 LEANING_PENALTY = 0.03  # opposites share their contexts, so a gap in polarity counts as distance
-SIMILAR, SAME = 0.6, 0.75  # cosines
-OVERWHELMING = 1.5  # proven log-odds
+MIN_LEANING = 0.5  # of a stand-in
+MARGIN = 0.02  # by which a word outside the lexicon may be nearer than the stand-in
+SIMILAR, SAME = 0.6, 0.7  # cosines
+CLEAR, STRONG, OVERWHELMING = 1.0, 1.5, 2.5  # proven log-odds
 
+_WORDS_AT_ONCE = 256
 # For a word whose polarity is beyond doubt but whose sense is not.
 _PLAIN_WORDS = {
-    1: ("great", "awesome", "amazing", "lovely", "beautiful", "fantastic", "love", "loved"),
-    -1: ("awful", "terrible", "horrible", "annoying", "disgusting", "crap", "hate", "sucks"),
+    1: ("great", "awesome", "amazing", "lovely", "fantastic", "love"),
+    -1: ("awful", "terrible", "horrible", "annoying", "hate", "sucks"),
 }
 
 
 def choose_stand_ins(
-    base: Base, skipgram: Floats, leanings: Floats, polarities: Floats, tallies: Floats
+    base: Base, vectors: WordVectors, polarities: Floats, tallies: Floats
 ) -> list[str]:
     """For each learned word, a stand-in or "". Its own labels must prove the stand-in's side."""
     uses = tallies[:, USES]
     eligible = (polarities != 0) & (uses >= MIN_USES) & (tallies[:, LOWER_CASE] > NAME_SHARE * uses)
-    known, rows = base.vectors.words, base.vectors.rows
-    table = unit_rows(base.vectors.skipgram[:COMMON_WORDS])
-    known_leanings = base.model.space.leanings[: len(table)]
-    plain = {
-        side: np.array([rows[w] for w in words if rows.get(w, len(table)) < len(table)], np.intp)
-        for side, words in _PLAIN_WORDS.items()
-    }
+    leanings = vectors.sentiment.clip(-1, 1) @ base.model.weights.axis
+    known = _KnownWords(base)
     chosen = [""] * len(uses)
     indexes = np.flatnonzero(eligible)
-    for part in np.split(indexes, range(256, len(indexes), 256)):
-        for index, cosines in zip(part.tolist(), unit_rows(skipgram[part]) @ table.T, strict=True):
-            side = 1 if polarities[index] > 0 else -1
-            gaps = np.abs(known_leanings - leanings[index])
-            nearest = int((cosines - LEANING_PENALTY * gaps).argmax())
-            fits = base.in_lexicon[nearest] and known_leanings[nearest] * side > 0
-            certain = abs(polarities[index]) >= OVERWHELMING and len(plain[side]) > 0
-            if fits and cosines[nearest] >= (SAME if certain else SIMILAR):
-                chosen[index] = known[nearest]
-            elif certain:
-                chosen[index] = known[plain[side][cosines[plain[side]].argmax()]]
+    for start in range(0, len(indexes), _WORDS_AT_ONCE):
+        part = indexes[start : start + _WORDS_AT_ONCE]
+        cosines = unit_rows(vectors.skipgram[part]) @ known.table.T
+        for index, row in zip(part.tolist(), cosines, strict=True):
+            chosen[index] = known.stand_in(row, leanings[index], polarities[index])
     return chosen
 
 
 def unit_rows(table: Floats) -> Floats:
     scaled: Floats = table / np.linalg.norm(table, axis=1, keepdims=True).clip(1e-9)
     return scaled
+
+
+class _KnownWords:
+    def __init__(self, base: Base) -> None:
+        self.table = unit_rows(base.vectors.skipgram[:COMMON_WORDS])
+        size, rows = len(self.table), base.vectors.rows
+        self._words, self._leanings = base.vectors.words, base.model.space.leanings[:size]
+        self._on_side = {
+            side: base.in_lexicon[:size] & (self._leanings * side >= MIN_LEANING)
+            for side in _PLAIN_WORDS
+        }
+        self._plain = {
+            side: [rows[word] for word in words if rows.get(word, size) < size]
+            for side, words in _PLAIN_WORDS.items()
+        }
+
+    def stand_in(self, cosines: Floats, leaning: float, polarity: float) -> str:
+        side, strength = (1 if polarity > 0 else -1), abs(polarity)
+        nearness = cosines - LEANING_PENALTY * np.abs(self._leanings - leaning)
+        nearest = nearness.argmax()
+        best = np.where(self._on_side[side], nearness, -np.inf).argmax()
+        behind = nearness[nearest] - nearness[best] if self._on_side[side][best] else np.inf
+        # Below `CLEAR` a loose likeness proves too little, and from `STRONG` a plain word is safer.
+        if behind <= MARGIN and cosines[best] >= (SIMILAR if CLEAR <= strength < STRONG else SAME):
+            return self._words[best]
+        # People frown at taxes and at each other, which makes neither a word for "awful".
+        is_topic = (
+            behind > 2 * MARGIN
+            and cosines[nearest] >= SAME
+            and self._leanings[nearest] * side >= CLEAR
+        )
+        if strength >= (OVERWHELMING if is_topic else STRONG) and self._plain[side]:
+            return self._words[max(self._plain[side], key=cosines.__getitem__)]
+        return ""

@@ -74,10 +74,9 @@ class Vocabulary:
         self, slots: Ints, positive: NDArray[np.bool_], lower_case: NDArray[np.bool_], share: float
     ) -> None:
         """Each entry is one use. `share` of the recent samples were positive."""
-        columns = {WEIGHT: 1, USES: 1, POSITIVE: positive, EXPECTED: share, LOWER_CASE: lower_case}
-        for column, amounts in columns.items():
-            sums = np.bincount(slots, np.broadcast_to(amounts, len(slots)), len(self.words))
-            self.tallies[:, column] += sums
+        ones = np.ones(len(slots))
+        for column, amounts in enumerate([ones, ones, positive, share * ones, lower_case]):
+            self.tallies[:, column] += np.bincount(slots, np.asarray(amounts), len(self.words))
         self.tallies[slots, IDLE] = 0
 
     def tensors(self) -> Tensors:

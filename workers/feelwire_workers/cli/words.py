@@ -1,0 +1,48 @@
+"""`feelwire words`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from feelwire_workers.cli.listing import print_rows
+from feelwire_workers.cli.options import Config, KafkaServers, ModelName, State, WatchlistFile
+from feelwire_workers.cli.upkeep import _settings
+
+
+def words(
+    aliases: Annotated[
+        str | None, Option(help="Suggest aliases for this target instead.", metavar="NAME")
+    ] = None,
+    limit: Annotated[int, Option(help="The most rows to show.", min=1)] = 50,
+    watchlist: WatchlistFile = None,
+    model: ModelName = None,
+    state: State = None,
+    kafka: KafkaServers = None,
+    config: Config = None,
+) -> None:
+    """Show the newly learned words, or suggest aliases."""
+    from contextlib import closing
+
+    from msgspec.structs import asdict
+
+    from feelwire.learning.base import Base
+    from feelwire.learning.glossary import Glossary
+    from feelwire.targets import Target
+    from feelwire_workers.bus import open_bus
+    from feelwire_workers.vector_topic import Catalog
+    from feelwire_workers.watch import Watch
+
+    settings = _settings(config, state, kafka)
+    base = Base.load(model or settings.model)
+    with closing(Catalog(open_bus(settings))) as catalog:
+        catalog.catch_up()
+        current = catalog.in_use(base.checksum)
+    glossary = Glossary(base, current[1] if current else None)
+    if aliases is None:
+        print_rows(list(map(asdict, glossary.entries(limit))), "No new words are in use yet.")
+        return
+    # The watchlist knows which aliases the target already has.
+    targets = Watch([aliases], watchlist or settings.watchlist).current().matcher.targets
+    wanted = Target(aliases).stable_id
+    target = next(t for t in targets if wanted in (t.stable_id, Target(t.name).stable_id))
+    print_rows(list(map(asdict, glossary.aliases(target, limit))), "No likely aliases.")
