@@ -3,7 +3,8 @@
 {{- $values := .root.Values -}}
 {{- $name := include "feelwire.name" .root -}}
 {{- $command := first .args -}}
-{{- $port := ternary "http" "metrics" (eq $command "board") -}}
+{{- $board := eq $command "board" -}}
+{{- $port := ternary "http" "metrics" $board -}}
 {{- $secretFiles := list -}}
 selector:
   matchLabels:
@@ -54,11 +55,11 @@ template:
         args: {{ toJson .args }}
         env:
           - {name: FEELWIRE_CONFIG, value: /etc/feelwire/settings/feelwire.toml}
-          - {name: FEELWIRE_WATCHLIST, value: /etc/feelwire/watchlist/watchlist.toml}
-          {{- if eq $command "board" }}
+          {{- if $board }}
           - {name: FEELWIRE_BOARD_HOST, value: 0.0.0.0}
           - {name: FEELWIRE_BOARD_PORT, value: "8750"}
           {{- else }}
+          - {name: FEELWIRE_WATCHLIST, value: /etc/feelwire/watchlist/watchlist.toml}
           - {name: FEELWIRE_METRICS_PORT, value: "9101"}
           {{- end }}
           {{- range $entry, $use := include "feelwire.secretUses" . | fromYaml }}
@@ -76,7 +77,7 @@ template:
           {{- end }}
           {{- end }}
         ports:
-          - {name: {{ $port }}, containerPort: {{ ternary 8750 9101 (eq $command "board") }}}
+          - {name: {{ $port }}, containerPort: {{ ternary 8750 9101 $board }}}
         # Five minutes to load the model.
         startupProbe:
           httpGet: {path: /healthz, port: {{ $port }}}
@@ -103,7 +104,9 @@ template:
         # Whole folders: Kubernetes never updates a file mounted with subPath.
         volumeMounts:
           - {name: settings, mountPath: /etc/feelwire/settings, readOnly: true}
+          {{- if not $board }}
           - {name: watchlist, mountPath: /etc/feelwire/watchlist, readOnly: true}
+          {{- end }}
           {{- if $secretFiles }}
           - {name: secrets, mountPath: /etc/feelwire/secrets, readOnly: true}
           {{- end }}
@@ -114,12 +117,14 @@ template:
     volumes:
       - name: settings
         configMap: {name: {{ $name }}-settings}
+      {{- if not $board }}
       - name: watchlist
         {{- with $values.watchlist.existingSecret }}
         secret: {secretName: {{ quote . }}}
         {{- else }}
         configMap: {name: {{ $values.watchlist.existingConfigMap | default (printf "%s-watchlist" $name) | quote }}}
         {{- end }}
+      {{- end }}
       {{- with $secretFiles }}
       - name: secrets
         projected:

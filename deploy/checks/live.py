@@ -1,0 +1,172 @@
+"""Runs the chart's pods from the image's files, against real Kafka, Redis and Prometheus."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from urllib.error import HTTPError
+
+from deploy.checks import chart, strimzi
+from deploy.checks.image import Image
+from deploy.checks.outside import COMPLAINTS, Outside
+from deploy.checks.pods import Pod, fetch
+from deploy.checks.prometheus import Prometheus
+from deploy.checks.tools import CheckError, wait_for
+from deploy.local.services import Redis
+from tests.sources.fake_x import TOKEN as X_TOKEN
+
+BOARD_TOKEN, REDIS_PASSWORD = "board-token-0123456789", "redis-password"
+BACKLOG = 4_000
+STEADY_SECONDS = 30
+SCORED = 'feelwire_records_total{stage="score", outcome="scored"}'
+
+
+def check(folder: Path, image: Image) -> None:
+    with ExitStack() as stack:
+        release = Release(folder, image, stack)
+        release.check_start()
+        release.check_watchlist_reload()
+        release.check_spike()
+        release.measure_steady_use()
+        release.measure_backlog()
+        release.check_monitoring()
+        release.check_outage()
+
+
+class Release:
+    def __init__(self, folder: Path, image: Image, stack: ExitStack) -> None:
+        self._outside = outside = Outside()
+        stack.enter_context(outside.serving())
+        self._kafka = stack.enter_context(strimzi.secured_kafka(folder / "kafka"))
+        self._redis = stack.enter_context(Redis(folder / "redis", "--requirepass", REDIS_PASSWORD))
+        settings = {
+            "kafka": {"servers": self._kafka.secure_address},
+            "redis": {"url": self._redis.url},
+            "bluesky": {"url": outside.jetstream_url, "silence_seconds": 3600},
+            "x": {"url": outside.x_url, "daily_budget": 0.25},
+            "learning": {"publish_samples": 2000},
+        }
+        self._values = chart.merged(
+            chart.BUILT_IN, chart.OPERATORS, chart.strimzi_values(), {"settings": settings}
+        )
+        secrets = {
+            "feelwire": {
+                "board-token": BOARD_TOKEN,
+                "x-token": X_TOKEN,
+                "redis-password": REDIS_PASSWORD,
+                "webhook": outside.webhook_url,
+            },
+            "feelwire-kafka": {"password": strimzi.PASSWORD},
+            "events-cluster-ca-cert": {"ca.crt": (folder / "kafka/cert.pem").read_text()},
+        }
+        objects = chart.render(self._values)
+        self._pods: dict[str, Pod] = {}
+        for number, (name, workload) in enumerate(chart.workloads(objects).items(), 2):
+            pod = Pod(workload, objects, secrets, folder / name, f"127.0.0.{number}")
+            pod.start(image)
+            stack.callback(pod.process.kill)
+            self._pods[name] = pod
+        prometheus = Prometheus(folder / "prometheus", objects, self._pods.values())
+        self._prometheus = stack.enter_context(prometheus)
+
+    def check_start(self) -> None:
+        for name, pod in self._pods.items():
+            for probe in ("startup", "readiness", "liveness"):
+                wait_for(f"{name}'s {probe} probe", partial(pod.probe, probe))
+            print(f"{name}: runs as user {_status(pod, 'Uid')}, and its three probes answer")
+        wait_for("the first scrapes", lambda: self._prometheus.total("up") == len(self._pods) - 1)
+
+    def check_watchlist_reload(self) -> None:
+        objects = chart.render(self._values, {"watchlist": {"targets": ["Acme", "Globex"]}})
+        for pod in self._pods.values():
+            pod.mount(objects)
+
+        def on_the_board() -> bool:
+            self._outside.mention("Globex")
+            url = f"http://{self._pods['board'].endpoint}/api/v1/targets"
+            return "Globex" in fetch(url, Authorization=f"Bearer {BOARD_TOKEN}")
+
+        wait_for("the new target to reach the board", on_the_board)
+        print("a target added to the ConfigMap reaches the board, with no restart")
+
+    def check_spike(self) -> None:
+        for age in range(3 * 86_400, 600, -600):
+            self._outside.mention("Acme", age)
+        for _ in range(200):
+            self._outside.mention("Acme", kinds=COMPLAINTS)
+        self._outside.frames.put("not JSON")
+        wait_for("the webhook", lambda: b"Acme" in b"".join(self._outside.webhook_calls))
+        print("a spike reaches the webhook")
+
+    def measure_steady_use(self) -> None:
+        with self._cpu_use() as seconds:
+            for _ in range(STEADY_SECONDS * 5):
+                self._outside.mention("Globex")
+                self._outside.sample()
+                for _ in range(4):
+                    self._outside.post("Nothing much happened")
+                time.sleep(0.2)
+        print("at 30 posts a second, of which 5 are mentions and 5 are samples:")
+        for name in self._pods:
+            print(f"  {name}: {seconds[name] / STEADY_SECONDS:.3f} cores")
+
+    def measure_backlog(self) -> None:
+        wanted = self._prometheus.total(SCORED) + BACKLOG
+        with self._cpu_use() as seconds:
+            for _ in range(BACKLOG):
+                self._outside.mention("Globex")
+                self._outside.sample()
+            wait_for("the backlog", lambda: self._prometheus.total(SCORED) >= wanted, 600)
+        print(
+            f"the scorer clears a backlog at {BACKLOG / seconds['scorer']:.0f} posts a CPU second"
+        )
+
+    def check_monitoring(self) -> None:
+        answered = wait_for("data for every query", self._prometheus.answered_queries)
+        print(f"all {answered} queries of the dashboard and selectors of the rules return data")
+        active = {rule["name"] for rule in self._prometheus.rules() if rule["state"] != "inactive"}
+        caused = {"FeelwireNegativeSpike", "FeelwireDeadLetters", "FeelwireBudgetExhausted"}
+        if active != caused:
+            raise CheckError(f"the active alerts are {active}, and should be {caused}")
+        print(f"the active alerts are those that were caused: {', '.join(sorted(active))}")
+        for name, pod in self._pods.items():
+            print(f"  {name}: peak memory {_status(pod, 'VmHWM') / 1024:.0f} MiB")
+
+    def check_outage(self) -> None:
+        self._redis.kill()
+        self._kafka.kill()
+        self._outside.mention("Acme")
+        for name in ("board", "scorer", "ingest-bluesky"):
+            wait_for(
+                f"{name} to be unready", partial(_refuses, self._pods[name].probe, "readiness")
+            )
+        for pod in self._pods.values():
+            pod.probe("liveness")
+        print("with Kafka and Redis down, every pod is alive, and those with work are not ready")
+        for name, pod in self._pods.items():
+            started = time.monotonic()
+            pod.stop()
+            print(f"  {name}: exits 0, {time.monotonic() - started:.0f} s after SIGTERM")
+
+    @contextmanager
+    def _cpu_use(self) -> Iterator[dict[str, float]]:
+        """Each pod's CPU seconds, filled in at the end."""
+        before = {name: pod.cpu_seconds() for name, pod in self._pods.items()}
+        used: dict[str, float] = {}
+        yield used
+        used |= {name: pod.cpu_seconds() - before[name] for name, pod in self._pods.items()}
+
+
+def _refuses(probe: Callable[[str], str], kind: str) -> bool:
+    try:
+        probe(kind)
+    except HTTPError as error:
+        return error.code == 503
+    return False
+
+
+def _status(pod: Pod, field: str) -> int:
+    status = Path(f"/proc/{pod.process.pid}/status").read_text()
+    return int(re.findall(rf"{field}:\s+(\d+)", status)[0])
