@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -65,20 +66,29 @@ def normalise(token: str) -> str:
 def _form(token: str) -> str:
     if len(token) > 1 and token[0] == "@":
         return HANDLE_WORD
-    if _NUMBER.fullmatch(token):
+    if token[0].isdigit() and _NUMBER.fullmatch(token):
         return NUMBER_WORD
-    if not token.isalpha() and _LINK.fullmatch(token):
+    if ("." in token or "/" in token) and _LINK.fullmatch(token):
         return LINK_WORD
     # Some accents and ligatures fold to text with spaces in it.
     folded = _ENTITIES.get(token) or fold(token.removeprefix("#")).replace(" ", "")
-    return (_STRETCH.sub(r"\1\1", folded) or token)[:MAX_WORD_LENGTH]
+    return (_STRETCH.sub(_twice, folded) or token)[:MAX_WORD_LENGTH]
+
+
+def _twice(stretch: re.Match[str]) -> str:
+    return stretch[1] * 2
 
 
 _cached_form = lru_cache(maxsize=1 << 16)(_form)
 
 
+def find_tokens(text: str) -> Iterator[re.Match[str]]:
+    """The tokens as they are written."""
+    return _TOKEN.finditer(text)
+
+
 def tokenize(text: str) -> list[Token]:
-    return [Token(normalise(found[0]), *found.span()) for found in _TOKEN.finditer(text)]
+    return [Token(normalise(found[0]), *found.span()) for found in find_tokens(text)]
 
 
 def words(text: str) -> list[str]:

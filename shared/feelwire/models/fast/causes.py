@@ -100,11 +100,11 @@ class Extractor:
     def first_stage(self, scene: Scene) -> Floats:
         """Three scores for each candidate: of its words, of its edges, and of its whole context."""
         buckets, contexts = word_buckets(scene), scene.contexts
-        reasons = np.bincount(contexts.owners, self.reasons[buckets].sum(axis=0), len(contexts))
+        reasons = contexts.sums(self.reasons[buckets].sum(axis=0)[:, None])
         scores = (
             scene.sums(self.words[buckets].sum(axis=0)),
             self.edges[edge_buckets(scene)].sum(axis=0),
-            (reasons * contexts.token_weights)[scene.candidates.owners],
+            reasons[scene.candidates.owners, 0],
         )
         return np.array(scores, np.float32)
 

@@ -81,6 +81,14 @@ class Contexts:
         """What one token of each context counts for, so that long posts run up no high scores."""
         return (1 / np.sqrt(self.sizes + 4)).astype(np.float32)
 
+    def sums(self, values: Floats) -> Floats:
+        """For each context, the weighted sum of `values`, which have a row for each token."""
+        sums = np.zeros((len(self), values.shape[1]), np.float32)
+        filled = np.flatnonzero(self.sizes)
+        sums[filled] = np.add.reduceat(values, self.firsts[filled])
+        sums *= self.token_weights[:, None]
+        return sums
+
     def count_before(self, kind: int) -> Ints:
         return totals_before(self.are(kind), np.intp)
 

@@ -39,6 +39,7 @@ class FastModel:
         self.space = Space.of(vectors, weights.lexicon, weights.axis)
         self.reader = Reader(vectors.rows, stand_ins)
         self.scorer = Scorer(weights.head, self.space)
+        self._word_emotions = self.space.table @ weights.emotions[:-1]
 
     @classmethod
     def from_files(cls, name: str, files: Mapping[str, bytes]) -> "FastModel":
@@ -62,14 +63,11 @@ class FastModel:
 
     def chances(self, questions: Sequence[Question]) -> Floats:
         """Polarity alone: a row for each target of each question, a column for each polarity."""
-        return self.weights.head.chances(self.scores(questions))
-
-    def scores(self, questions: Sequence[Question]) -> Floats:
-        """The SVM's scores: the polarities, and then the emotions."""
-        parts = [
+        scores = [
             mean_by_target(each, self.scorer.scores(each)) for each in self._batches(questions)
         ]
-        return np.concatenate([np.zeros((0, len(self.weights.head.bias)), np.float32), *parts])
+        nothing = np.zeros((0, len(POLARITIES)), np.float32)
+        return self.weights.head.chances(np.concatenate([nothing, *scores]))
 
     def judge(self, questions: Sequence[Question]) -> list[Verdict]:
         return [verdict for batch in self._batches(questions) for verdict in self._judge(batch)]
@@ -78,30 +76,34 @@ class FastModel:
         return batched_contexts(self.reader, questions)
 
     def _judge(self, contexts: Contexts) -> Iterator[Verdict]:
-        each = self.scorer.scores(contexts)
-        scores = mean_by_target(contexts, each)
-        chances = self.weights.head.chances(scores)
+        scores = self.scorer.scores(contexts)
+        chances = self.weights.head.chances(mean_by_target(contexts, scores))
         polarities = chances.argmax(axis=1)
-        emotions = np.where(_EMOTION_FITS[polarities], scores[:, len(POLARITIES) :], -np.inf)
-        emotions = emotions.argmax(axis=1)
-
-        # The feeling is looked for around the mention that shows it most.
-        strength = each[np.arange(len(each)), polarities[contexts.targets]]
-        felt = np.flatnonzero(polarities != _NEUTRAL)
-        cues: list[Span | None] = [None] * len(scores)
+        emotions = np.full(len(chances), _NONE)
+        cues: list[Span | None] = [None] * len(chances)
         causes = cues.copy()
-        if len(felt):
+        if len(felt := np.flatnonzero(polarities != _NEUTRAL)):
+            # The feeling is looked for around the mention that shows it most.
+            strength = scores[np.arange(len(scores)), polarities[contexts.targets]]
             chosen = contexts.select(best_of_each(contexts.targets, strength)[felt])
-            found = choose_cues(chosen, [_ALLOWED[index] for index in polarities[felt].tolist()])
-            places = CuePlaces.of(chosen, found)
-            with_cue = np.flatnonzero(places.present)
-            emotions[felt[with_cue]] = [EMOTIONS.index(cue.emotion) for cue in found if cue]
-            leanings = self.space.leanings[chosen.rows]
-            scene = Scene(chosen, emotions[felt], places, chunk(chosen, places), leanings)
-            _fill(cues, chosen, with_cue, places.firsts[with_cue], places.lasts[with_cue])
+            scene = self._scene(chosen, polarities[felt])
+            emotions[felt] = scene.emotions
+            present, firsts, lasts = scene.cues
+            _fill(cues, chosen, np.flatnonzero(present), firsts[present], lasts[present])
             _fill(causes, chosen, *self.weights.extractor.extract(scene))
         named = [EMOTIONS[index] for index in emotions.tolist()]
         return map(Verdict, *chances.T.tolist(), named, cues, causes)
+
+    def _scene(self, contexts: Contexts, polarities: Ints) -> Scene:
+        """A cue names the emotion. Without one, it is told from the sum of the word vectors."""
+        found = choose_cues(contexts, [_ALLOWED[index] for index in polarities.tolist()])
+        cues = CuePlaces.of(contexts, found)
+        scores = contexts.sums(self._word_emotions.take(contexts.rows, axis=0))
+        scores += self.weights.emotions[-1]
+        emotions = np.where(_EMOTION_FITS[polarities], scores, -np.inf).argmax(axis=1)
+        emotions[cues.present] = [EMOTIONS.index(cue.emotion) for cue in found if cue]
+        leanings = self.space.leanings[contexts.rows]
+        return Scene(contexts, emotions, cues, chunk(contexts, cues), leanings)
 
 
 def batched_contexts(reader: Reader, questions: Sequence[Question]) -> Iterator[Contexts]:

@@ -1,4 +1,4 @@
-"""The linear head that turns a context into scores for polarity and for emotion."""
+"""The linear head that turns a context into scores for polarity."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,9 @@ from feelwire.models.fast.tokens import Int32s, code_of
 from feelwire.records import POLARITIES
 from feelwire.vectors import Floats, Ints, WordVectors
 
-PARTS: tuple[Part, ...] = ("whole", "left", "right", "left lexicon", "right lexicon")
+# Of the paper's parts, the target is left out so that a name carries no verdict, and the whole
+# post because it adds nothing to the zones below, and doubles the cost.
+PARTS: tuple[Part, ...] = ("left", "right", "left lexicon", "right lexicon")
 ZONES = 12
 NEAR = 3  # tokens
 BUCKETS = 1 << 18
@@ -45,14 +47,14 @@ class Space:
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    pooled: Floats  # part, pool and dimension, output: the polarities, then the emotions
+    pooled: Floats  # part, pool, dimension, polarity
     bias: Floats
     zoned: Floats  # zone, dimension, polarity
     hashed: Floats  # bucket, polarity
     sharpness: float = 1.0  # turns the SVM's polarity scores into calibrated log-odds
 
     def chances(self, scores: Floats) -> Floats:
-        logits = scores[:, : len(POLARITIES)] * np.float32(self.sharpness)
+        logits = scores * np.float32(self.sharpness)
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         chances: Floats = odds / odds.sum(axis=1, keepdims=True)
         return chances
@@ -70,15 +72,12 @@ class Scorer:
     def scores(self, contexts: Contexts) -> Floats:
         space, head = self._space, self._head
         pooled = split_and_pool(contexts, space.table, space.in_lexicon, PARTS)
-        pooled = pooled.reshape(len(PARTS), len(contexts), -1)
-        scores: Floats = (pooled @ head.pooled).sum(axis=0) + head.bias
+        scores = pooled.weigh(head.pooled) + head.bias
         zones = zones_of(contexts)
         votes = self._by_zone.take(contexts.rows * ZONES + zones, axis=0)
         for buckets in buckets_of(contexts, zones):
             votes += head.hashed.take(buckets, axis=0)
-        weights = contexts.token_weights
-        for polarity, column in enumerate(votes.T):
-            scores[:, polarity] += weights * np.bincount(contexts.owners, column, len(contexts))
+        scores += contexts.sums(votes)
         return scores
 
 

@@ -3,27 +3,33 @@
 import re
 import struct
 import zlib
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from feelwire.models.fast import grammar
 from feelwire.models.fast.feelings import CUES
-from feelwire.text import HANDLE_WORD, LINK_WORD, MAX_WORD_LENGTH, tokenize
+from feelwire.text import MAX_WORD_LENGTH, find_tokens, normalise
 from feelwire.vectors import Ints
 
 Int32s = NDArray[np.int32]
 
 UNKNOWN = -1  # the row of a word without vectors
-CACHED_PIECES = 100_000
+CACHE_SIZE = 150_000
+MAX_HASHTAG_WORDS = 12
 COMMON_WORDS = 15_000  # only these may be parts of a hashtag: rare ones would fit anything
 
-_PACK = struct.Struct("=5i").pack
-_PLAIN_HANDLE = re.compile(r"@\w+")
+Value = TypeVar("Value")
+
+_PACK_WORD, _PACK_PLACE = struct.Struct("=3i").pack, struct.Struct("=2i").pack
+_BLANK = _PACK_WORD(UNKNOWN, 0, grammar.BLANK)
+_LINE_BREAK = _PACK_WORD(UNKNOWN, 1, grammar.SYMBOL | grammar.STOP) + _PACK_PLACE(0, 0)
+_SIMPLE = re.compile(r"(?P<word>[A-Za-z]+)|@\w+|https?://\S*")
+_CAPITALISED = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _DOUBLED = re.compile(r"(.)\1")
 
 
@@ -51,7 +57,7 @@ class Reader:
     """Tokenises each distinct piece between spaces once, since a stream keeps repeating them."""
 
     def __init__(self, rows: Mapping[str, int], stand_ins: Mapping[str, str] | None = None) -> None:
-        self._pieces = _Pieces(rows, stand_ins or {})
+        self._pieces = _Cache(partial(_pack_piece, _Cache(_Speller(rows, stand_ins or {}))))
 
     def read(self, texts: Sequence[str]) -> Tokens:
         text = " ".join(texts)
@@ -66,57 +72,69 @@ class Reader:
         return Tokens(text, rows, codes, kinds, starts, starts + lengths, post_starts)
 
 
-class _Pieces(dict[str, bytes]):
+def _pack_piece(words: Mapping[str, tuple[bytes, ...]], piece: str) -> bytes:
     """A piece's tokens, each as its row, code, kind, length, and the step to the next token."""
+    if simple := _SIMPLE.fullmatch(piece):  # most of what is new, and it needs no tokeniser
+        token = simple["word"] or ("@user" if piece[0] == "@" else "http://")
+        return words[token][0] + _PACK_PLACE(len(piece), len(piece) + 1)
+    if piece == "\n":  # the space that `read` put before it has already taken its step
+        return _LINE_BREAK
+    packed = []
+    previous, length, at = _BLANK, 0, 0
+    for found in find_tokens(piece):
+        start, end = found.span()
+        for word in words[found[0]]:
+            if start or previous is not _BLANK:
+                packed += (previous, _PACK_PLACE(length, start - at))
+            previous, length, at = word, end - start, start
+    return b"".join(packed) + previous + _PACK_PLACE(length, len(piece) + 1 - at)
+
+
+class _Cache(dict[str, Value]):
+    """Bounded, and quicker than `lru_cache` on a hit."""
+
+    def __init__(self, make: Callable[[str], Value]) -> None:
+        self._make = make
+
+    def __missing__(self, key: str) -> Value:
+        value = self._make(key)
+        if len(key) <= MAX_WORD_LENGTH:
+            if len(self) >= CACHE_SIZE:
+                self.clear()
+            self[key] = value
+        return value
+
+
+class _Speller:
+    """Turns a token, as it is written, into the packed row, code and kind of each word in it."""
 
     def __init__(self, rows: Mapping[str, int], stand_ins: Mapping[str, str]) -> None:
         self._rows, self._stand_ins = rows, stand_ins
-        self._entry = lru_cache(maxsize=1 << 16)(self._look_up)
 
-    def __missing__(self, piece: str) -> bytes:
-        # Links and handles seldom come again, and are most of what is new.
-        if piece.startswith(("https://", "http://")) and piece.isprintable():
-            return _PACK(*self._entry(LINK_WORD), len(piece), len(piece) + 1)
-        if _PLAIN_HANDLE.fullmatch(piece):
-            return _PACK(*self._entry(HANDLE_WORD), len(piece), len(piece) + 1)
-        packed = self._pack(piece)
-        if len(piece) <= MAX_WORD_LENGTH:
-            if len(self) >= CACHED_PIECES:
-                self.clear()
-            self[piece] = packed
-        return packed
-
-    def _pack(self, piece: str) -> bytes:
-        if piece == "\n":  # the space that `read` put before it has already taken its step
-            return _PACK(UNKNOWN, code_of(piece), grammar.SYMBOL | grammar.STOP, 0, 0)
-        packed = []
-        row, code, kind, length, at = UNKNOWN, 0, grammar.BLANK, 0, 0
-        for word, start, end in tokenize(piece):
-            tag = grammar.HASHTAG if piece[start] == "#" and end - start > 1 else 0
-            for part in self._parts(word, bool(tag)):
-                if start or kind != grammar.BLANK:
-                    packed.append(_PACK(row, code, kind, length, start - at))
-                row, code, kind = self._entry(part)
-                kind, length, at = kind | tag, end - start, start
-        packed.append(_PACK(row, code, kind, length, len(piece) + 1 - at))
-        return b"".join(packed)
-
-    def _look_up(self, word: str) -> tuple[int, int, int]:
-        word = self._stand_ins.get(word, word)
-        kind = grammar.kind_of(word) | (grammar.FEELING if word in CUES else 0)
-        return self._rows.get(word, UNKNOWN), code_of(word), kind
-
-    def _parts(self, word: str, is_hashtag: bool) -> Sequence[str]:
-        """The known words that an unknown one stands for: "baaad", "Ann's", "#badservice"."""
+    def __call__(self, token: str) -> tuple[bytes, ...]:
+        word = normalise(token)
+        hashtag = token if token[0] == "#" and len(token) > 1 else ""
+        tag = grammar.HASHTAG if hashtag else 0
         if word in self._rows or word in self._stand_ins:
-            return (word,)
-        unstretched = [
-            word[: pair.start()] + word[pair.end() - 1 :] for pair in _DOUBLED.finditer(word)
-        ]
-        for simpler in (word.removesuffix("'s"), *unstretched, _DOUBLED.sub(r"\1", word)):
+            return (self._pack(word, tag),)
+        return tuple(self._pack(part, tag) for part in self._parts(word, hashtag))
+
+    def _pack(self, word: str, tag: int) -> bytes:
+        word = self._stand_ins.get(word, word)
+        kind = grammar.kind_of(word) | tag | (grammar.FEELING if word in CUES else 0)
+        return _PACK_WORD(self._rows.get(word, UNKNOWN), code_of(word), kind)
+
+    def _parts(self, word: str, hashtag: str) -> Sequence[str]:
+        """The known words that an unknown one stands for: "baaad", "Ann's", "#badservice"."""
+        forms = [word[: pair.start()] + word[pair.end() - 1 :] for pair in _DOUBLED.finditer(word)]
+        if len(forms) > 1:
+            forms.append(_DOUBLED.sub(r"\1", word))
+        for simpler in (word.removesuffix("'s"), *forms):
             if simpler in self._rows:
                 return (simpler,)
-        return (is_hashtag and self._split(word)) or (word,)
+        if len(capitalised := _CAPITALISED.findall(hashtag)) > 1 and hashtag.isascii():
+            return [part.lower() for part in capitalised[:MAX_HASHTAG_WORDS]]
+        return (self._split(word) if hashtag else ()) or (word,)
 
     def _split(self, joined: str) -> tuple[str, ...]:
         """The fewest and commonest words that spell `joined`, if any do."""

@@ -18,6 +18,7 @@ class Weights:
     lexicon: tuple[str, ...]
     axis: Floats  # the direction of "positive" among the sentiment-specific vectors
     head: Head
+    emotions: Floats  # a column for each emotion: a weight for each dimension, and then the bias
     extractor: Extractor
 
     def to_bytes(self) -> bytes:
@@ -31,6 +32,7 @@ class Weights:
                 "head.zoned": head.zoned,
                 "head.hashed": head.hashed.astype(np.float16),
                 "head.sharpness": np.array([head.sharpness]),
+                "emotions": self.emotions,
                 "cause.words": extractor.words.astype(np.float16),
                 "cause.edges": extractor.edges.astype(np.float16),
                 "cause.reasons": extractor.reasons.astype(np.float16),
@@ -53,5 +55,6 @@ class Weights:
             unpack_words(tensors["lexicon"]),
             tensors["axis"],
             Head(pooled, bias, zoned, hashed, tensors["head.sharpness"].item()),
+            tensors["emotions"],
             Extractor(words, edges, reasons, kernel, threshold.item()),
         )

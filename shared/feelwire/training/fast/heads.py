@@ -1,7 +1,7 @@
-"""Fitting the head that gives polarity and emotion."""
+"""Fitting the heads that give polarity and emotion."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -15,7 +15,9 @@ from feelwire.models.fast.model import batched_contexts, mean_by_target
 from feelwire.models.fast.polarity import BUCKETS, PARTS, ZONES, Head, Space
 from feelwire.models.fast.pooling import POOLS, split_and_pool
 from feelwire.models.fast.tokens import Reader
-from feelwire.records import EMOTIONS, POLARITIES, Emotion
+from feelwire.records import EMOTIONS, POLARITIES
+from feelwire.training.datasets import Example
+from feelwire.training.evaluation import questions_of
 from feelwire.training.svm import Linear, Scaler, Sparse, fit_svm, signs_of
 from feelwire.vectors import Floats, Ints
 
@@ -24,9 +26,7 @@ ZONED_GAIN = 4.0
 HASHED_GAIN = 8.0
 LEAST_RANGE = 0.1
 MIN_ROWS = 3  # that a hashed feature must occur in
-EMOTION_COST = 0.003
-
-_SPLIT = len(POLARITIES)  # a head's outputs are the polarities, and then the emotions
+EMOTION_COST = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +62,8 @@ class Fitter:
         self._base, self._pooled = base, features.pooled_width
         # What `base` makes of the rows, which a correction need not learn again.
         dense, hashed = features.dense, features.hashed
-        self._offsets = dense[:, : self._pooled] @ np.vstack(list(base.pooled)) + base.bias
-        self._offsets[:, :_SPLIT] += dense[:, self._pooled :] @ np.vstack(list(base.zoned))
-        self._offsets[:, :_SPLIT] += hashed @ base.hashed
+        layers = [layer.reshape(-1, len(POLARITIES)) for layer in (base.pooled, base.zoned)]
+        self._offsets = Linear(np.vstack([*layers, base.hashed]), base.bias).scores(dense, hashed)
 
         self._scaler = Scaler.fit(dense, LEAST_RANGE)
         self._scaler.factor[self._pooled :] = ZONED_GAIN
@@ -74,44 +73,51 @@ class Fitter:
 
     def polarity(self, signs: Floats, costs: Floats, iterations: int) -> tuple[Head, Floats]:
         """The corrected head, and its scores for every row. A row of no cost is held out."""
-        base, offsets = self._base, self._offsets[:, :_SPLIT]
+        base, offsets = self._base, self._offsets
         fitted = fit_svm(
             self._dense, signs, costs, sparse=self._hashed, offsets=offsets, iterations=iterations
         )
         weights, bias = self._scaler.fold_into(fitted)
         pooled, zoned, used = np.split(weights, [self._pooled, self._dense.shape[1]])
-        head = replace(
-            _corrected(base, Linear(pooled, bias), slice(_SPLIT)),
-            zoned=base.zoned + zoned.reshape(base.zoned.shape),
-            hashed=base.hashed.copy(),
+        head = Head(
+            base.pooled + pooled.reshape(base.pooled.shape),
+            base.bias + bias,
+            base.zoned + zoned.reshape(base.zoned.shape),
+            base.hashed.copy(),
         )
         head.hashed[self._used] += used * HASHED_GAIN
         return head, offsets + fitted.scores(self._dense, self._hashed)
 
-    def with_emotions(self, head: Head, emotions: Sequence[Emotion | None]) -> Head:
-        """`head`, corrected by the rows that have an emotion. "None" follows from "neutral"."""
-        felt = {row: EMOTIONS.index(e) for row, e in enumerate(emotions) if e and e != "none"}
-        if len(set(felt.values())) < 2:
-            return head
-        fitted = fit_svm(
-            self._dense[list(felt), : self._pooled],
-            signs_of(np.array(list(felt.values())), len(EMOTIONS)),
-            EMOTION_COST,
-            offsets=self._offsets[list(felt), _SPLIT:],
-            iterations=40,
-        )
-        scaler = Scaler(*(field[: self._pooled] for field in self._scaler))
-        return _corrected(head, scaler.fold_into(fitted), slice(_SPLIT, None))
-
 
 def blank_head(space: Space) -> Head:
-    width, outputs = space.table.shape[1], _SPLIT + len(EMOTIONS)
+    width, outputs = space.table.shape[1], len(POLARITIES)
     return Head(
-        np.zeros((len(PARTS), len(POOLS) * width, outputs), np.float32),
+        np.zeros((len(PARTS), len(POOLS), width, outputs), np.float32),
         np.zeros(outputs, np.float32),
-        np.zeros((ZONES, width, _SPLIT), np.float32),
-        np.zeros((BUCKETS, _SPLIT), np.float32),
+        np.zeros((ZONES, width, outputs), np.float32),
+        np.zeros((BUCKETS, outputs), np.float32),
     )
+
+
+def fit_emotions(
+    examples: Sequence[Example], reader: Reader, space: Space, base: Floats | None = None
+) -> Floats:
+    """`base`, corrected by the examples that have an emotion. "None" follows from "neutral"."""
+    if base is None:
+        base = np.zeros((space.table.shape[1] + 1, len(EMOTIONS)), np.float32)
+    felt = [example for example in examples if example.emotion not in (None, "none")]
+    if len({example.emotion for example in felt}) < 2:
+        return base
+    sums = np.concatenate(
+        [
+            mean_by_target(contexts, contexts.sums(space.table[contexts.rows]))
+            for contexts in batched_contexts(reader, questions_of(felt))
+        ]
+    )
+    signs = signs_of(np.array([EMOTIONS.index(example.emotion) for example in felt]), len(EMOTIONS))
+    offsets = Linear(base[:-1], base[-1]).scores(sums)
+    corrected: Floats = base + np.vstack(fit_svm(sums, signs, EMOTION_COST, offsets=offsets))
+    return corrected
 
 
 def sharpness_for(scores: Floats, labels: Ints) -> float:
@@ -123,16 +129,9 @@ def sharpness_for(scores: Floats, labels: Ints) -> float:
     return float(minimize_scalar(loss, bounds=(0.2, 8), method="bounded").x)
 
 
-def _corrected(head: Head, correction: Linear, outputs: slice) -> Head:
-    pooled, bias = head.pooled.copy(), head.bias.copy()
-    pooled[..., outputs] += correction.weights.reshape(*pooled.shape[:2], -1)
-    bias[outputs] += correction.bias
-    return replace(head, pooled=pooled, bias=bias)
-
-
 def _features(contexts: Contexts, space: Space) -> tuple[Floats, Sparse]:
     count = len(contexts)
-    pooled = split_and_pool(contexts, space.table, space.in_lexicon, PARTS).swapaxes(0, 1)
+    pooled = split_and_pool(contexts, space.table, space.in_lexicon, PARTS).features()
     zones = polarity.zones_of(contexts)
     weights = contexts.token_weights[contexts.owners]
     members = (contexts.owners * ZONES + zones, contexts.rows % len(space.table))

@@ -88,7 +88,7 @@ class Experiment:
         width = model.vectors.skipgram.shape[1]
         tables = dict(zip(BOTH, np.split(model.space.table, [width], axis=1), strict=True))
         table = np.hstack([tables[name] for name in setting.tables])
-        pooled = split_and_pool(contexts, table, in_lexicon, setting.parts).swapaxes(0, 1)
+        pooled = split_and_pool(contexts, table, in_lexicon, setting.parts).features()
         pooled = pooled[:, :, [POOLS.index(pool) for pool in setting.pools]]
         mentions = np.split(
             pooled.reshape(len(contexts), -1), np.bincount(contexts.targets).cumsum()[:-1]

@@ -13,11 +13,11 @@ from feelwire.models.fast.polarity import Head, Space
 from feelwire.models.fast.tokens import Reader
 from feelwire.models.fast.weights import HEADS_FILE, VECTORS_FILE, Weights
 from feelwire.models.folder import write_folder
-from feelwire.records import POLARITIES, Emotion
+from feelwire.records import POLARITIES
 from feelwire.training.datasets import Example, read_examples
 from feelwire.training.evaluation import polarity_labels, questions_of
 from feelwire.training.fast.causes import Lesson, cause_examples, fit_extractor, scene_of
-from feelwire.training.fast.heads import Features, Fitter, blank_head, sharpness_for
+from feelwire.training.fast.heads import Features, Fitter, blank_head, fit_emotions, sharpness_for
 from feelwire.training.fast.word_vectors import polarity_axis, train_vectors, vader_lexicon
 from feelwire.training.labels import labelled_examples, written_examples
 from feelwire.training.progress import Progress, silent
@@ -31,12 +31,11 @@ CALIBRATION_SHARE = 25  # one post in this many is kept from the SVM, to calibra
 
 
 class Source(NamedTuple):
-    """`signs`, `weights` and `emotions` have an entry for each target of each question."""
+    """`signs` and `weights` have an entry for each target of each question."""
 
     questions: Sequence[Question]
     signs: Floats
     weights: Floats
-    emotions: Sequence[Emotion | None]
 
     @classmethod
     def of(cls, examples: Sequence[Example], weight: float) -> "Source":
@@ -44,7 +43,6 @@ class Source(NamedTuple):
             questions_of(examples),
             signs_of(polarity_labels(examples), len(POLARITIES)),
             np.full(len(examples), weight, np.float32),
-            [example.emotion for example in examples],
         )
 
 
@@ -81,7 +79,7 @@ def train_weights(
     lesson = Lesson.of(scene_of(examples, reader, space.leanings), [e.cause for e in examples])
     extractor = fit_extractor(lesson, "regression")  # on tweets it beats the paper's classifier
     next(steps, None)
-    return Weights(lexicon, axis, head, extractor)
+    return Weights(lexicon, axis, head, fit_emotions(with_causes, reader, space), extractor)
 
 
 def train_head(parts: Sequence[Source], reader: Reader, space: Space) -> Head:
@@ -97,5 +95,4 @@ def train_head(parts: Sequence[Source], reader: Reader, space: Space) -> Head:
     )
     fitter = Fitter(Features.of(questions, reader, space), blank_head(space))
     head, scores = fitter.polarity(signs, COST * weights * ~held, ITERATIONS)
-    head = fitter.with_emotions(head, [emotion for part in parts for emotion in part.emotions])
     return replace(head, sharpness=sharpness_for(scores[held], signs[held].argmax(axis=1)))

@@ -12,7 +12,7 @@ from feelwire.records import POLARITIES
 from feelwire.training import metrics
 from feelwire.training.datasets import Example
 from feelwire.training.evaluation import polarity_labels, questions_of
-from feelwire.training.fast.heads import Features, Fitter, sharpness_for
+from feelwire.training.fast.heads import Features, Fitter, fit_emotions, sharpness_for
 from feelwire.training.svm import signs_of
 from feelwire.vectors import Floats
 
@@ -40,6 +40,6 @@ def refit(files: Mapping[str, bytes], examples: Sequence[Example]) -> dict[str, 
     trials = {cost: held_out_scores(cost) for cost in COSTS}
     cost = max(trials, key=lambda cost: metrics.macro_f1(labels, trials[cost].argmax(axis=1)))
     head, _ = fitter.polarity(signs, np.full(len(signs), cost, np.float32), ITERATIONS)
-    head = fitter.with_emotions(head, [example.emotion for example in examples])
+    emotions = fit_emotions(examples, model.reader, model.space, model.weights.emotions)
     head = replace(head, sharpness=sharpness_for(trials[cost], labels))
-    return {**files, HEADS_FILE: replace(model.weights, head=head).to_bytes()}
+    return {**files, HEADS_FILE: replace(model.weights, head=head, emotions=emotions).to_bytes()}
