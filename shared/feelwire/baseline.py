@@ -39,6 +39,8 @@ class Baseline:
         mean = sum_before(posts, week) / np.maximum(sum_before(seen, week), 1)
         self.typical = np.where(days > 0, rhythm, mean)
         """Posts in the hour on an ordinary day, however busy today is."""
+        gaps = is_gap(posts, self.typical).astype(np.float64)
+        self.after_gap = sum_before(gaps, _LEVEL_HOURS) > 0
 
         forecast = self._level * rhythm
         noise = 1 / recent + 1 / (rhythm * np.maximum(days, 1))
@@ -62,7 +64,13 @@ class Baseline:
         """The posts expected from `start` to `end`, in hours, as forecast before `hour`."""
         centres = np.arange(len(self._rhythm)) + 0.5
         rhythm = np.interp((start + end) / 2, centres, self._rhythm)
-        return self._level[hour] * np.where(self._rhythmic[hour], rhythm, 1) * (end - start)
+        rate: Series = self._level[hour] * np.where(self._rhythmic[hour], rhythm, 1)
+        return rate * (end - start)
+
+
+def is_gap(posts: Series, typical: Series) -> NDArray[np.bool_]:
+    """Whether an hour has so few posts that collection had probably stopped."""
+    return posts < 0.3 * typical - 2
 
 
 def sum_before(values: Series, length: int) -> Series:

@@ -82,7 +82,7 @@ def group(vectors: Floats, weights: Floats, similarity: float = SIMILARITY) -> l
     seeds = seeds[:: -(-len(seeds) // _MAX_SEEDS) or 1]
     nearness = np.maximum(vectors[seeds] @ vectors.T - np.float32(similarity), 0)
     free = weights.astype(np.float32)
-    centres = []
+    centres: list[Floats] = []
     while free[seeds].any() and len(centres) < MAX_GROUPS:
         seed = seeds[np.argmax(np.where(free[seeds] > 0, nearness @ free, -1))]
         centre = vectors[seed]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from feelwire.alerts import Trigger
-from feelwire.baseline import PAST_HOURS, Baseline, Series, sum_before
+from feelwire.baseline import PAST_HOURS, Baseline, Series, is_gap, sum_before
 from feelwire.layout import FIVE_MINUTES, HOUR
 from feelwire.periods import Period
 from feelwire.vectors import Ints
@@ -17,13 +17,13 @@ from feelwire.watchlist import Sensitivity
 QUIET = 1_800
 """Spikes with no more than this many seconds between them are one incident."""
 
-_WINDOWS = np.array([1, 2, 3, 4, 6, 12])  # in buckets of five minutes
+_WINDOWS = np.array([2, 3, 4, 6, 12])  # in buckets of five minutes
 _PER_HOUR = HOUR // FIVE_MINUTES
 _VIRAL_HOURS = 7 * 24
-_DRIFT = 0.003  # the wobble of traffic from one hour to the next, however exactly that is known
+_LEAST_CORRECTION = 0.75  # a quiet hour may have been a short gap
+_DRIFT = 0.015  # the wobble of traffic from one hour to the next, however exactly that is known
 # When the other posts are this surprising too, the share must be at least that surprising.
 _ALL_UP, _SHARE_UP = 2.7, 1.5
-_LULL = 0.6
 
 
 class Thresholds(NamedTuple):
@@ -34,9 +34,9 @@ class Thresholds(NamedTuple):
 
 
 THRESHOLDS: dict[Sensitivity, Thresholds] = {
-    "low": Thresholds(5.5, 2.5, 25, 500),
-    "normal": Thresholds(4.0, 1.8, 12, 100),
-    "high": Thresholds(3.3, 1.5, 6, 25),
+    "low": Thresholds(5.0, 2.5, 25, 500),
+    "normal": Thresholds(3.8, 1.8, 12, 100),
+    "high": Thresholds(3.2, 1.5, 6, 25),
 }
 
 
@@ -125,14 +125,13 @@ class _Test:
         def stands_out(usual: Series) -> NDArray[np.bool_]:
             return negative >= np.maximum(usual * least.ratio, usual + least.posts)
 
-        all_up = _surprise(other, usual_other, wobble) >= _ALL_UP
         sudden = stands_out(expected) & (by_volume >= least.surprise)
-        # Traffic that comes back after a gap in collection says nothing by its volume.
-        typical = self._baseline.typical[
-            (self._starts - _PER_HOUR // 2) // _PER_HOUR + self._first_hour
-        ]
-        resumed = self._hour_before() < _LULL * typical - 3
-        sudden &= ~all_up | (by_share >= np.where(resumed, least.surprise, _SHARE_UP))
+        # Volume alone misleads when all posts are up, and says nothing after a gap in collection.
+        sudden &= (_surprise(other, usual_other, wobble) < _ALL_UP) | (by_share >= _SHARE_UP)
+        after_gap = self._baseline.after_gap[hours] | is_gap(
+            self._hour_before(), self._baseline.typical[hours]
+        )
+        sudden &= ~after_gap | (by_share >= least.surprise)
         # A slow rise drags the last hour's level along with it, but not the week's share.
         slow = stands_out(np.maximum(in_step, forecast * share)) & (by_share >= least.surprise + 1)
         fires = self._baseline.known[hours] & (sudden | slow)
@@ -175,7 +174,8 @@ class _Test:
         expected = self._baseline.posts(hours, self._in_hours(earlier), self._in_hours(starts))
         prior = 1 / self._baseline.traffic_wobble[hours]
         seen = prior + self._hour_before()
-        return forecast, forecast * seen / (prior + expected), 1 / seen + 0.5 / prior + _DRIFT
+        correction = np.maximum(seen / (prior + expected), _LEAST_CORRECTION)
+        return forecast, forecast * correction, 1 / seen + 0.5 / prior + _DRIFT
 
     def _hour_before(self) -> Series:
         return sum_before(self._fine.negative + self._fine.other, _PER_HOUR)[self._starts]
@@ -203,4 +203,5 @@ def _surprise(count: Series, mean: Series, wobble: Series) -> Series:
     """How many standard deviations a count is above a negative binomial's mean, by its deviance."""
     count, shape = np.maximum(count, mean), 1 / wobble
     spread = (count + shape) * np.log((count + shape) / (mean + shape))
-    return np.sqrt(2 * np.maximum(count * np.log(count / mean) - spread, 0))
+    surprise: Series = np.sqrt(2 * np.maximum(count * np.log(count / mean) - spread, 0))
+    return surprise

@@ -54,6 +54,7 @@ def test_busy_or_quiet_hours_without_more_complaint_are_no_spike(factors):
 @pytest.mark.parametrize("seed", range(8))
 def test_a_cold_start_and_the_end_of_an_outage_are_no_spike(seed):
     counts = traffic(30_000, seed, share=0.7)
+    counts[:, 3_000 : 3_008 + 2 * seed] = 0
     counts[:, :100] = counts[:, 1_000:1_100] = counts[:, 2_000:2_600] = 0
     assert spikes(counts) == []
 

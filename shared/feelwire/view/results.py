@@ -89,7 +89,7 @@ class ShownPost:
 
     @classmethod
     def of(cls, key: str, created_at: datetime, opinion: Opinion, reposts: int) -> "ShownPost":
-        cause = opinion.cause and Stretch(opinion.cause.start, opinion.cause.end)
+        cause = Stretch(opinion.cause.start, opinion.cause.end) if opinion.cause else None
         mentions = [Stretch(*span) for span in opinion.mentions]
         link = _link(opinion.source, opinion.post_id or "")
         feeling = opinion.polarity, opinion.emotion
@@ -97,7 +97,7 @@ class ShownPost:
 
     @property
     def cause_text(self) -> str | None:
-        return self.cause and self.text[self.cause.start : self.cause.end]
+        return self.text[self.cause.start : self.cause.end] if self.cause else None
 
 
 def _link(source: str | None, post_id: str) -> str | None:

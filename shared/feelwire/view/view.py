@@ -50,7 +50,9 @@ class View:
 
     def period(self, start: datetime | None, end: datetime | None) -> Period:
         """A time without a zone is UTC, and one that is left out is the edge of what is stored."""
-        first, last = (t and t.replace(tzinfo=t.tzinfo or UTC).timestamp() for t in (start, end))
+        first, last = (
+            t.replace(tzinfo=t.tzinfo or UTC).timestamp() if t else None for t in (start, end)
+        )
         if first is not None and last is not None:
             if first >= last:
                 raise InvalidInputError("the period must start before it ends")

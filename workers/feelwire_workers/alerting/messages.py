@@ -15,7 +15,7 @@ _HARMLESS = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@\u200b
 
 def webhook_body(incident: Incident, address: str, settings: AlertSettings) -> bytes:
     place = urlencode({"target": incident.target_id})
-    link = settings.board_url and f"{settings.board_url}#{place}"
+    link = f"{settings.board_url}#{place}" if settings.board_url else None
     at_slack = urlsplit(address).hostname == "hooks.slack.com"
     if settings.webhook_format == "slack" or (settings.webhook_format == "auto" and at_slack):
         return msgspec.json.encode(_for_slack(incident, link))

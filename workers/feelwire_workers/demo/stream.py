@@ -5,11 +5,11 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from feelwire.records import Repost, post_key
-from feelwire_workers.sources import file
+from feelwire_workers.files import posts
 
 BRANDS = ("Pennywick", "Larkjet", "Brewhollow", "Voltino")
 DATASET = "demo"
-SOURCE = f"{file.SOURCE}-{DATASET}"
+SOURCE = f"{posts.SOURCE}-{DATASET}"
 
 _LAST_HOUR = 22
 _BETWEEN_REPOSTS = timedelta(seconds=50)

@@ -167,7 +167,7 @@ class AlertStage:
 
     def _webhook(self, target_id: str) -> str | None:
         own, general = self._watch.current().alerting(target_id), self._settings.alerts
-        address = general.webhook and str(general.webhook.get_secret_value())
+        address = str(general.webhook.get_secret_value()) if general.webhook else None
         return None if own.muted else own.webhook or reveal(None, general.webhook_file) or address
 
 
