@@ -1,17 +1,21 @@
 """Runs the quantised network over windows."""
 
+import os
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
 
 from feelwire.errors import ModelError
 from feelwire.models.accurate.places import places
 from feelwire.models.accurate.windows import Window
 from feelwire.vectors import Floats
+
+# Unless told otherwise before its import, onnxruntime keeps a device id and reports to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+import onnxruntime
 
 PIECES_A_RUN = 512  # more would spill from the processor's cache
 

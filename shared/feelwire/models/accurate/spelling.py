@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from feelwire.errors import ModelError
 from feelwire.text import HANDLE_WORD, LINK_WORD, MAX_WORD_LENGTH, NUMBER_WORD, normalise
 
 START, END, UNKNOWN = "[CLS]", "[SEP]", "[UNK]"
@@ -25,6 +26,8 @@ class Speller:
 
     def __init__(self, vocabulary: Sequence[str]) -> None:
         self._ids = {piece: index for index, piece in enumerate(vocabulary)}
+        if not {START, END, UNKNOWN, HANDLE_WORD, LINK_WORD} <= self._ids.keys():
+            raise ModelError("the model's vocabulary is damaged: it lacks the special pieces")
         self._wordpiece = Tokenizer(models.WordPiece(self._ids, unk_token=UNKNOWN))
         self._wordpiece.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
         self._cached = lru_cache(maxsize=1 << 16)(self._spell)
