@@ -3,7 +3,7 @@
     python -m benchmarks.board_api FOLDER [--redis]
 
 The opinions are synthetic, and go through the real ledger: ten targets over thirty days, with
-nearly every cause a different phrase. The folder is filled once, and then reused.
+nearly every cause a different phrase. SQLite's folder is filled once, and then reused.
 """
 
 import argparse
@@ -120,7 +120,11 @@ if __name__ == "__main__":
     parser.add_argument("--opinions", type=int, default=1_000_000)
     given = parser.parse_args()
     with ExitStack() as stack:
-        url = stack.enter_context(services.Redis(given.folder)).url if given.redis else None
+        url = (
+            stack.enter_context(services.Redis(given.folder, "--save", "")).url
+            if given.redis
+            else None
+        )
         settings = load_settings(state=given.folder, redis={"url": url}, board={"port": 0})
         filled = open_store(settings)
         fill(filled, 6 if given.redis else 1, given.opinions)

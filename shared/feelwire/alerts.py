@@ -34,7 +34,7 @@ class Alert(Record, frozen=True, kw_only=True, tag="alert"):
     start: Time
     end: Time
     size: int  # negative posts in a surge; reposts of the viral post
-    usual: float  # what `size` would usually be
+    usual: float  # negative posts, or reposts of all negative posts, in as long a time
     negative_share: float
     usual_negative_share: float
     emotion: Emotion

@@ -43,6 +43,7 @@ def tell(alert: Alert, target: str, posts: Mapping[str, ShownPost]) -> Incident:
 def _headline(alert: Alert) -> str:
     minutes = round((alert.end - alert.start).total_seconds() / 60)
     length = f"{minutes} minutes" if minutes < 120 else f"{round(minutes / 60)} hours"
+    if alert.trigger == "viral":
+        return f"One negative post was reposted {alert.size:,} times in {length}"
     usual = "fewer than 1" if alert.usual < 1 else f"{alert.usual:,.0f}"
-    what = "reposts of one negative post" if alert.trigger == "viral" else "negative posts"
-    return f"{alert.size:,} {what} in {length}, against {usual} usually"
+    return f"{alert.size:,} negative posts in {length}, against {usual} usually"

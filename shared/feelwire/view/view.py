@@ -9,7 +9,7 @@ from functools import cached_property
 from feelwire import alerts
 from feelwire.alerts import Alert
 from feelwire.errors import InvalidInputError
-from feelwire.layout import DAY, FIVE_MINUTES, SAMPLE_LIMIT, Glance, ShardReader
+from feelwire.layout import DAY, FIVE_MINUTES, SAMPLE_LIMIT, WIDTHS, Glance, ShardReader
 from feelwire.periods import Bucket, Period, moment
 from feelwire.records import POLARITIES, Emotion, Polarity
 from feelwire.view.incidents import keys_of, tell
@@ -127,16 +127,11 @@ class View:
         """The newest first. Where they lie among thousands of others, a fair sample of them."""
         polarities = [polarity] if polarity else POLARITIES
         buckets = self._buckets(target_id, period)
-        for _ in range(2):
-            needed = self._newest(target_id, buckets, limit, polarities, emotion)
-            buckets = [
-                part
-                for bucket, posts in needed
-                for part in (
-                    bucket.split() if posts > limit and bucket.width > FIVE_MINUTES else [bucket]
-                )
-            ]
-        buckets = [b for b, _ in self._newest(target_id, buckets, limit, polarities, emotion)]
+        for width in reversed(WIDTHS):
+            needed, buckets = self._newest(target_id, buckets, limit, polarities, emotion), []
+            for bucket, posts in needed:
+                crowded = posts > limit and bucket.width == width > FIVE_MINUTES
+                buckets += bucket.split() if crowded else [bucket]
         glances = [
             drawn.glance
             for each in polarities
@@ -206,12 +201,12 @@ class View:
     ) -> list[tuple[Bucket, int]]:
         """The last buckets that hold `limit` matching posts, with how many must be read in each."""
         read = self.shards.counts((target_id, bucket) for bucket in buckets)
-        needed = []
+        # Nothing counts a polarity and an emotion together, so the latest of the one are searched.
+        both = emotion and len(polarities) == 1
+        missing, needed = SAMPLE_LIMIT // 2 if both else limit, []
         for bucket, counts in zip(reversed(buckets), reversed(read), strict=True):
             posts = sum(counts[polarity] for polarity in polarities)
-            if limit > 0 and posts and (emotion is None or counts[emotion]):
+            if missing > 0 and posts and (emotion is None or counts[emotion]):
                 needed.append((bucket, posts))
-                # With both filters, only those of the emotion that no other polarity could hold.
-                others = sum(counts[polarity] for polarity in POLARITIES) - posts
-                limit -= max(0, counts[emotion] - others) if emotion else posts
+                missing -= counts[emotion] if emotion and not both else posts
         return needed[::-1]
