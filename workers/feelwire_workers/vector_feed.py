@@ -69,5 +69,6 @@ class VectorFeed:
             if self._checksum in manifest.models and (
                 learned := self._catalog.load_or_skip(manifest)
             ):
+                self._model = self._shipped  # frees the old tables before the new are built
                 return manifest, teach(self._shipped, learned, manifest.version)
         return (in_use, self._model) if in_use else (None, self._shipped)

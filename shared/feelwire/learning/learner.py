@@ -33,8 +33,11 @@ PROBE_EVERY = 4  # one sample in this many wears the gate's disguises
 FIRST_RATE = 0.1  # of a new word's skip-gram vector
 SETTLING_USES = 10  # after which that rate falls with the square root of the uses
 EFFORT_A_USE = 0.03  # for the sentiment vector's rate, about as in the shipped table
-RECENT_HALF_LIFE = 10_000  # samples
+RECENT_HALF_LIFE = 50_000  # samples
 PRIOR_LABELS = 500  # of each kind, so that a short stream of one kind proves something
+PRIOR_MOOD = 5_000  # likewise: a shorter run of one label is a sorted file, not a mood
+
+_RECENT, _LONG_RUN = 0, 1
 
 
 class Learner:
@@ -44,7 +47,7 @@ class Learner:
         self._base, self._probes = base, probes
         self._filter = SampleFilter(base.strong_words)
         self._vocabulary = Vocabulary(limits)
-        self._labels = np.zeros((2, 2))  # negative and positive: recently, and in the long run
+        self._labels = np.zeros((2, 2))  # negative and positive, for each period
         self.samples = 0
         self.unknown_share = 0.0
 
@@ -90,7 +93,7 @@ class Learner:
         skipgram, sentiment = (table[slots] for table in self._slot_tables())
         tallies = self._vocabulary.tallies[slots]
         tracked = np.array([is_tracked(word) for word in words], np.bool_)
-        polarities = proven_polarities(tallies, self._shares()[1])
+        polarities = proven_polarities(tallies, self._positive_share(_LONG_RUN))
         polarities[tracked] = sentiment[tracked] = 0
         vectors = WordVectors(tuple(words), skipgram, sentiment)
         stand_ins = choose_stand_ins(self._base, vectors, polarities, tallies)
@@ -158,10 +161,9 @@ class Learner:
         self._labels *= 0.5 ** (len(positive) / np.array([[RECENT_HALF_LIFE], [HALF_LIFE]]))
         self._labels += np.bincount(positive, minlength=2)
 
-    def _shares(self) -> list[float]:
-        """Of positive labels: recently, and in the long run."""
-        labels = self._labels + PRIOR_LABELS
-        return list((labels[:, 1] / labels.sum(axis=1)).tolist())
+    def _positive_share(self, period: int, prior: int = PRIOR_LABELS) -> float:
+        negative, positive = self._labels[period] + prior
+        return float(positive / (negative + positive))
 
     def _count_words(
         self, lessons: Sequence[Lesson], posts: list[list[str]], positive: NDArray[np.bool_]
@@ -182,7 +184,7 @@ class Learner:
             np.array([vocabulary.slots[word] for _, word in uses], np.intp),
             positive[[index for index, _ in uses]],
             np.array([word in lessons[i].sample.text or is_probe(word) for i, word in uses], bool),
-            self._shares()[0],
+            self._positive_share(_RECENT, PRIOR_MOOD),
         )
         vocabulary.drop_stale()
 
@@ -225,7 +227,7 @@ class Learner:
     ) -> None:
         middles = np.unique(moving[:, None] + np.arange(-1, 2))
         middles = middles[rows[middles] != GAP]
-        share, positive = self._shares()[0], labels[middles]
+        share, positive = self._positive_share(_RECENT), labels[middles]
         weights = np.where(positive, 0.5 / share, 0.5 / (1 - share)).astype(np.float32)
         self._sswe.effort[self._first_slot :] = EFFORT_A_USE * uses
         windows = Windows(rows[middles[:, None] + np.arange(-1, 2)], positive, weights)

@@ -12,7 +12,7 @@ NAME_SHARE = 0.3  # a word written in lower case less often than this is taken f
 LEANING_PENALTY = 0.03  # opposites share their contexts, so a gap in polarity counts as distance
 MIN_LEANING = 0.5  # of a stand-in
 MARGIN = 0.02  # by which a word outside the lexicon may be nearer than the stand-in
-SIMILAR, SAME = 0.6, 0.7  # cosines
+SIMILAR, CLOSE, TOPIC, SAME = 0.6, 0.7, 0.73, 0.75  # cosines
 CLEAR, STRONG, OVERWHELMING = 1.0, 1.5, 2.5  # proven log-odds
 
 _WORDS_AT_ONCE = 256
@@ -51,6 +51,8 @@ class _KnownWords:
         self.table = unit_rows(base.vectors.skipgram[:COMMON_WORDS])
         size, rows = len(self.table), base.vectors.rows
         self._words, self._leanings = base.vectors.words, base.model.space.leanings[:size]
+        # An emoticon is near any word that is used with one, and tells nothing of its sense.
+        self.table[[not word.replace("'", "").isalpha() for word in self._words[:size]]] = 0
         self._on_side = {
             side: base.in_lexicon[:size] & (self._leanings * side >= MIN_LEANING)
             for side in _PLAIN_WORDS
@@ -67,14 +69,11 @@ class _KnownWords:
         best = np.where(self._on_side[side], nearness, -np.inf).argmax()
         behind = nearness[nearest] - nearness[best] if self._on_side[side][best] else np.inf
         # Below `CLEAR` a loose likeness proves too little, and from `STRONG` a plain word is safer.
-        if behind <= MARGIN and cosines[best] >= (SIMILAR if CLEAR <= strength < STRONG else SAME):
+        needed = CLOSE if strength < CLEAR else SIMILAR if strength < STRONG else SAME
+        if behind <= MARGIN and cosines[best] >= needed:
             return self._words[best]
         # People frown at taxes and at each other, which makes neither a word for "awful".
-        is_topic = (
-            behind > 2 * MARGIN
-            and cosines[nearest] >= SAME
-            and self._leanings[nearest] * side >= CLEAR
-        )
+        is_topic = behind > 2 * MARGIN and cosines[nearest] >= TOPIC
         if strength >= (OVERWHELMING if is_topic else STRONG) and self._plain[side]:
             return self._words[max(self._plain[side], key=cosines.__getitem__)]
         return ""
