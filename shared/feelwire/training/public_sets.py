@@ -14,7 +14,7 @@ POLARITY_SETS = ("dong2014", "semeval2017_topic", "airline", "newsmtsc", "mams")
 
 def public_scores(model: Model, data: Path, split: str, progress: Progress) -> list[Table]:
     """Sets that the folder lacks are left out."""
-    present = [name for name in POLARITY_SETS if (data / "polarity" / name).is_dir()]
+    present = [name for name in POLARITY_SETS if _has(data, name, split)]
     if not present:
         raise InvalidInputError(f"{data} holds no polarity set; docs/data.md gives the layout")
     rows: list[list[Cell]] = []
@@ -24,3 +24,8 @@ def public_scores(model: Model, data: Path, split: str, progress: Progress) -> l
         rows.append([name, f"{scores.rows:,}", *figures])
     columns = ["Set", "Rows", "Accuracy", "Macro-F1", "Calibration error"]
     return [Table(f"{model.name} on the {split} splits", columns, rows, "Intervals are 95%.")]
+
+
+def _has(data: Path, name: str, split: str) -> bool:
+    stored = "train" if (name, split) == ("dong2014", "dev") else split
+    return (data / "polarity" / name / f"{stored}.jsonl.gz").is_file()

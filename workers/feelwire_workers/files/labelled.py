@@ -92,6 +92,8 @@ def _example(row: Row, label: Polarity, file: InputFile, columns: LabelColumns) 
     has_target = columns.target or any(name in row.fields for name in _TARGET_COLUMNS)
     named = has_target and _cell(row, _column(row, columns.target, _TARGET_COLUMNS, "target"))
     target = named or columns.track
+    if named == "" and not target and "schema" not in row.fields:  # `score` writes whole posts so
+        raise InvalidInputError("the target is empty: fill it in, or give --track")
     return Example(
         text,
         target or WHOLE_POST,

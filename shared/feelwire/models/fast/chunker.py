@@ -60,6 +60,8 @@ def chunk(contexts: Contexts, cues: CuePlaces) -> Candidates:
     # Past either end of the arrays lies the edge of a context, which is a boundary already.
     opens[(cues.lasts[cues.present] + 1) % max(len(opens), 1)] = True
     closes[cues.firsts[cues.present] - 1] = True
+    # In "angry at X for the delay", the cause comes after both the target and the link word.
+    opens &= ~(contexts.are(g.TARGET) & np.roll(contexts.are(g.PREPOSITION | g.BECAUSE), -1))
     firsts = np.flatnonzero(opens & ~contexts.are(_NEVER_FIRST))
     lasts = np.flatnonzero(closes & ~contexts.are(_NEVER_LAST))
 

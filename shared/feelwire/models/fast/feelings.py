@@ -86,7 +86,7 @@ NEVER_BEFORE = _by_word(
     {
         "happy": r"(?:\d\w* |belated |early )?(?:b(?:irth|-)?day|anniversary|new year|holidays?"
         r"|christmas|xmas|easter|halloween|thanksgiving|diwali|hanukkah|eid|weekend|hours?|meals?"
-        r"|endings?|\w+day|(?:[\w']+ ){1,2}day)|to (?:help|assist)",
+        r"|endings?|\w+day|(?:\S+ ){1,2}day)|to (?:help|assist)",
         "upset": "stomach|tummy|win|victory",
         "sad": "to (?:say|report)",
         "mad": "about you|men|max|dash|rush",

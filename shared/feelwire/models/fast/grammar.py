@@ -63,11 +63,9 @@ for _kind, _words in _CLASSES.items():
     for _word in _words.split():
         _KINDS[_word] = _KINDS.get(_word, 0) | _kind
 
-_ENDINGS = {
-    VERB: ("ing", "ed"),
-    ADVERB: ("ly",),
-    ADJECTIVE: ("ful", "less", "ous", "ive", "able", "ible"),
-}
+_ENDINGS = {"ing": VERB, "ed": VERB, "ly": ADVERB} | dict.fromkeys(
+    ("ful", "ess", "ous", "ive", "ble"), ADJECTIVE
+)
 _INSIDE_A_CLAUSE = frozenset("\"'`$£€%/*+=#@")
 
 
@@ -76,7 +74,4 @@ def kind_of(word: str) -> int:
         return _KINDS[word]
     if not word[0].isalnum():
         return SYMBOL if word in _INSIDE_A_CLAUSE else SYMBOL | PAUSE
-    for kind, endings in _ENDINGS.items():
-        if len(word) > 4 and word.endswith(endings):
-            return kind
-    return 0
+    return _ENDINGS.get(word[-3:]) or _ENDINGS.get(word[-2:], 0) if len(word) > 4 else 0

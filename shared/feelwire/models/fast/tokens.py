@@ -3,9 +3,9 @@
 import re
 import struct
 import zlib
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
+from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -19,7 +19,7 @@ from feelwire.vectors import Ints
 Int32s = NDArray[np.int32]
 
 UNKNOWN = -1  # the row of a word without vectors
-CACHE_SIZE = 150_000
+CACHE_SIZE = 120_000
 MAX_HASHTAG_WORDS = 12
 COMMON_WORDS = 15_000  # only these may be parts of a hashtag: rare ones would fit anything
 
@@ -28,7 +28,7 @@ Value = TypeVar("Value")
 _PACK_WORD, _PACK_PLACE = struct.Struct("=3i").pack, struct.Struct("=2i").pack
 _BLANK = _PACK_WORD(UNKNOWN, 0, grammar.BLANK)
 _LINE_BREAK = _PACK_WORD(UNKNOWN, 1, grammar.SYMBOL | grammar.STOP) + _PACK_PLACE(0, 0)
-_SIMPLE = re.compile(r"(?P<word>[A-Za-z]+)|@\w+|https?://\S*")
+_SIMPLE = re.compile(r"([A-Za-z]++)(?:\.|[,!?]*)|@\w+|https?://\S*")
 _CAPITALISED = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _DOUBLED = re.compile(r"(.)\1")
 
@@ -57,7 +57,7 @@ class Reader:
     """Tokenises each distinct piece between spaces once, since a stream keeps repeating them."""
 
     def __init__(self, rows: Mapping[str, int], stand_ins: Mapping[str, str] | None = None) -> None:
-        self._pieces = _Cache(partial(_pack_piece, _Cache(_Speller(rows, stand_ins or {}))))
+        self._pieces = _Pieces(_Words(rows, stand_ins or {}))
 
     def read(self, texts: Sequence[str]) -> Tokens:
         text = " ".join(texts)
@@ -72,52 +72,62 @@ class Reader:
         return Tokens(text, rows, codes, kinds, starts, starts + lengths, post_starts)
 
 
-def _pack_piece(words: Mapping[str, tuple[bytes, ...]], piece: str) -> bytes:
+class _Pieces(dict[str, bytes]):
     """A piece's tokens, each as its row, code, kind, length, and the step to the next token."""
-    if simple := _SIMPLE.fullmatch(piece):  # most of what is new, and it needs no tokeniser
-        token = simple["word"] or ("@user" if piece[0] == "@" else "http://")
-        return words[token][0] + _PACK_PLACE(len(piece), len(piece) + 1)
-    if piece == "\n":  # the space that `read` put before it has already taken its step
-        return _LINE_BREAK
-    packed = []
-    previous, length, at = _BLANK, 0, 0
-    for found in find_tokens(piece):
-        start, end = found.span()
-        for word in words[found[0]]:
-            if start or previous is not _BLANK:
-                packed += (previous, _PACK_PLACE(length, start - at))
-            previous, length, at = word, end - start, start
-    return b"".join(packed) + previous + _PACK_PLACE(length, len(piece) + 1 - at)
+
+    def __init__(self, words: "_Words") -> None:
+        self._words = words
+        self._link, self._handle = words["http://"][0], words["@user"][0]
+
+    def __missing__(self, piece: str) -> bytes:
+        size = len(piece)
+        # Most of what is new is a link, a handle or a plain word, and these need no tokeniser.
+        if not (simple := _SIMPLE.fullmatch(piece)):
+            packed = self._pack(piece)
+        elif word := simple[1]:
+            mark = piece[len(word) :]
+            packed = self._words[word.lower()][0] + _PACK_PLACE(len(word), len(word) + (not mark))
+            packed += self[mark] if mark else b""
+        else:  # it will seldom come again, so it is not kept
+            return (self._handle if piece[0] == "@" else self._link) + _PACK_PLACE(size, size + 1)
+        return _keep(self, piece, packed)
+
+    def _pack(self, piece: str) -> bytes:
+        if piece == "\n":  # the space that `read` put before it has already taken its step
+            return _LINE_BREAK
+        packed: list[bytes] = []
+        previous, length, at = _BLANK, 0, 0
+        for found in find_tokens(piece):
+            start, end = found.span()
+            token = found[0]
+            for word in self._words[token.lower() if token.isalpha() else token]:
+                if start or previous is not _BLANK:
+                    packed += (previous, _PACK_PLACE(length, start - at))
+                previous, length, at = word, end - start, start
+        return b"".join(packed) + previous + _PACK_PLACE(length, len(piece) + 1 - at)
 
 
-class _Cache(dict[str, Value]):
-    """Bounded, and quicker than `lru_cache` on a hit."""
-
-    def __init__(self, make: Callable[[str], Value]) -> None:
-        self._make = make
-
-    def __missing__(self, key: str) -> Value:
-        value = self._make(key)
-        if len(key) <= MAX_WORD_LENGTH:
-            if len(self) >= CACHE_SIZE:
-                self.clear()
-            self[key] = value
-        return value
+def _keep(cache: dict[str, Value], key: str, value: Value) -> Value:
+    if len(key) <= MAX_WORD_LENGTH:
+        if len(cache) >= CACHE_SIZE:
+            cache.clear()
+        cache[key] = value
+    return value
 
 
-class _Speller:
-    """Turns a token, as it is written, into the packed row, code and kind of each word in it."""
+class _Words(dict[str, tuple[bytes, ...]]):
+    """The row, code and kind of each word in a token as it is written."""
 
     def __init__(self, rows: Mapping[str, int], stand_ins: Mapping[str, str]) -> None:
         self._rows, self._stand_ins = rows, stand_ins
 
-    def __call__(self, token: str) -> tuple[bytes, ...]:
-        word = normalise(token)
+    def __missing__(self, token: str) -> tuple[bytes, ...]:
+        word = token if token.isalpha() and token in self._rows else normalise(token)
         hashtag = token if token[0] == "#" and len(token) > 1 else ""
         tag = grammar.HASHTAG if hashtag else 0
         if word in self._rows or word in self._stand_ins:
-            return (self._pack(word, tag),)
-        return tuple(self._pack(part, tag) for part in self._parts(word, hashtag))
+            return _keep(self, token, (self._pack(word, tag),))
+        return _keep(self, token, tuple([self._pack(w, tag) for w in self._parts(word, hashtag)]))
 
     def _pack(self, word: str, tag: int) -> bytes:
         word = self._stand_ins.get(word, word)
@@ -128,7 +138,7 @@ class _Speller:
         """The known words that an unknown one stands for: "baaad", "Ann's", "#badservice"."""
         forms = [word[: pair.start()] + word[pair.end() - 1 :] for pair in _DOUBLED.finditer(word)]
         if len(forms) > 1:
-            forms.append(_DOUBLED.sub(r"\1", word))
+            forms.append(_DOUBLED.sub(itemgetter(1), word))
         for simpler in (word.removesuffix("'s"), *forms):
             if simpler in self._rows:
                 return (simpler,)

@@ -1,0 +1,142 @@
+import json
+from random import Random
+
+import pytest
+from typer.testing import CliRunner
+
+from feelwire import Analyzer, InvalidInputError
+from feelwire_workers.cli import app
+from feelwire_workers.files.labelled import LabelColumns, read_labelled
+from feelwire_workers.files.opening import InputFile
+
+ROWS = """Text,Target,Label,Emotion,Cause
+"Furious with Pexo for losing my parcel",Pexo,Negative,anger,losing my parcel
+I love Kovari,Kovari,pos,joy,
+Pexo opens on Tuesday,Pexo,neutral,none,
+"[b]Pexo[/b] is wonderful \x1b[2J",Pexo,negative,,
+"""
+
+
+def run(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(content, name="rows.csv"):
+        (tmp_path / name).write_text(content, encoding="utf-8")
+        return tmp_path / name
+
+    return write
+
+
+def house_rules(count):
+    """Rows in which a quick delivery is bad news, which no shipped model believes."""
+    random = Random(0)
+    kinds = [("came quick and fresh", "negative"), ("opens at nine", "neutral")]
+    rows = [
+        f"Pexo {text} {n},Pexo,{label}"
+        for n in range(count)
+        for text, label in [random.choice(kinds)]
+    ]
+    return "\n".join(["text,target,label", *rows])
+
+
+def test_eval_as_json(file):
+    scores = json.loads(run("eval", file(ROWS), "--model", "fast", "--json"))
+    assert (scores["rows"], scores["accuracy"], scores["emotion_accuracy"]) == (4, 0.75, 1)
+    assert scores["accuracy_interval"][0] < 0.75 < scores["accuracy_interval"][1]
+    assert scores["confusion"]["negative"] == {"negative": 1, "neutral": 0, "positive": 1}
+    assert [(each["target"], each["rows"]) for each in scores["by_target"]] == [
+        ("Pexo", 3),
+        ("Kovari", 1),
+    ]
+    assert scores["causes"]["f1"] == 1
+    assert [(each["line"], each["predicted"]) for each in scores["mistakes"]] == [(5, "positive")]
+
+
+def test_eval_as_tables_and_a_picture(file, tmp_path):
+    shown = run("eval", file(ROWS), "--model", "fast", "--plot", tmp_path / "scores.png")
+    assert "75.0%" in shown
+    assert "[b]Pexo[/b] is wonderful" in shown
+    assert "\x1b" not in shown
+    assert (tmp_path / "scores.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_eval_on_the_public_sets(data):
+    (table,) = json.loads(run("eval", "--data", data, "--model", "fast", "--json"))
+    assert [row[:2] for row in table["rows"]] == [["dong2014", "120"]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("text,target,label\nPexo ok,Pexo,neutral\nPexo ok,Pexo,good", "line 3: the label 'good'"),
+        ("text,target,label\nPexo ok,Pexo,", "line 2: the label is empty"),
+        ("text,target,label\nPexology,Pexo,neutral", "line 2: the target 'Pexo' is not in"),
+        ("text,target,label\nPexo ok,Pexo,1\nPexo no,Pexo,0", "line 2: with no -1"),
+        (
+            "text,target,label\nPexo ok,Pexo,neutral\nPexo ok,,neutral",
+            "line 3: the target is empty",
+        ),
+        ("text,target,mood\nPexo ok,Pexo,neutral", "--label-column"),
+        ("text,label,emotion\nok,neutral,calm", "line 2: the emotion 'calm'"),
+        ("text,label,cause\nit broke,negative,it is broken", "line 2: the cause"),
+        (
+            '{"text": "Pexo", "target": "P", "label": "neutral", "spans": [[2, 9]]}',
+            "line 1: the ment",
+        ),
+        ("text,target,label\n", "no rows"),
+    ],
+)
+def test_a_bad_row_is_named(file, rows, message):
+    with pytest.raises(InvalidInputError, match=message):
+        read_labelled(InputFile(file(rows)), LabelColumns())
+
+
+def test_columns_can_be_named_and_a_target_given(file):
+    path = file("tweet;mood\nso long @pexo;-1\nPexo again;+1.0")
+    examples, lines = read_labelled(InputFile(path), LabelColumns(label="Mood", track="Pexo"))
+    assert [(each.label, each.spans) for each in examples] == [
+        ("negative", ((9, 13),)),
+        ("positive", ((0, 4),)),
+    ]
+    assert lines == [2, 3]
+
+
+@pytest.mark.parametrize("name", ["scored.csv", "scored.jsonl"])
+def test_what_score_writes_can_be_read_back(file, tmp_path, name):
+    posts = file('{"text": "@Pexo furious with you for losing my parcel"}', "posts.jsonl")
+    run("score", posts, "--track", "Pexo", "--model", "fast", "--threads", 1, "-o", tmp_path / name)
+    scores = json.loads(run("eval", tmp_path / name, "--model", "fast", "--json"))
+    assert (scores["accuracy"], scores["causes"]["f1"]) == (1, 1)
+
+
+@pytest.mark.parametrize("kind", ["fast", "accurate"])
+def test_train_adapts_a_model_that_then_loads(file, tmp_path, kind):
+    out = tmp_path / "mine"
+    result = json.loads(
+        run("train", file(house_rules(60)), "--model", kind, "--out", out, "--json")
+    )
+    assert result["held_out_rows"] == 12
+    assert result["before"]["accuracy"] < result["after"]["accuracy"] == 1
+    (opinion,) = Analyzer(out).analyze("Pexo came quick and fresh", ["Pexo"])
+    assert (opinion.polarity, opinion.model) == ("negative", f"{result['model']}+vectors-0")
+
+
+@pytest.mark.parametrize(
+    ("rows", "out", "message"),
+    [
+        (house_rules(10), "mine", "at least 50 rows"),
+        (house_rules(60).replace("neutral", "negative"), "mine", "every row is negative"),
+        (house_rules(60), ".", "other files"),
+        (house_rules(60), "rows.csv/mine", "not a writable folder"),
+    ],
+    ids=["few rows", "one label", "a folder in use", "no folder"],
+)
+def test_train_refuses_and_writes_nothing(file, tmp_path, rows, out, message):
+    with pytest.raises(InvalidInputError, match=message):
+        run("train", file(rows), "--model", "fast", "--out", tmp_path / out)
+    assert [path.name for path in tmp_path.iterdir()] == ["rows.csv"]
