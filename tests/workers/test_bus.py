@@ -1,10 +1,12 @@
 """One contract for both buses."""
 
+import signal
 import time
 from contextlib import closing
 
 import pytest
 
+from benchmarks.pipeline.processes import wait_until
 from feelwire_workers.bus import open_bus
 from feelwire_workers.bus.base import Outgoing, latest_values, read_all
 from feelwire_workers.bus.topics import MAX_VALUE_BYTES, Topic
@@ -81,3 +83,17 @@ def test_a_member_that_lost_its_batch_writes_nothing(bus):
         with pytest.raises(RetryableError):
             stale.commit([Outgoing(Topic.OPINIONS, "k", b"stale")])
     assert [m.value for m in read_all(bus, Topic.OPINIONS)] == [b"new"]
+
+
+def test_a_rejoin_that_outlasts_one_poll_is_completed(server_settings, kafka_server):
+    with closing(open_bus(server_settings).reader(Topic.POSTS, "g")) as reader:
+        wait_until(lambda: reader.poll(1) or reader.assigned(), "the first join")
+        coordinator = reader._consumer._coordinator
+        coordinator._assignment_snapshot = {}  # as when the topic's metadata comes after the join
+        kafka_server.process.send_signal(signal.SIGSTOP)
+        reader._consumer.poll(timeout_ms=50)
+        kafka_server.process.send_signal(signal.SIGCONT)
+        wait_until(
+            lambda: not coordinator.need_rejoin(), "the join to end behind the client's back"
+        )
+        wait_until(lambda: reader.poll(1) or not coordinator.rejoining, "heartbeats to resume", 10)

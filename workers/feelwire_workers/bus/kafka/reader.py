@@ -6,7 +6,7 @@ from functools import cached_property
 
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 from kafka.coordinator.assignors.cooperative_sticky import CooperativeStickyAssignor
-from kafka.errors import KafkaError
+from kafka.errors import KafkaError, KafkaTimeoutError
 
 from feelwire_workers.bus.base import POLL_SECONDS, Message, Outgoing
 from feelwire_workers.bus.kafka.cluster import CALL_TIMEOUT_MS, Cluster, translated_errors
@@ -14,6 +14,7 @@ from feelwire_workers.bus.kafka.writer import Consumed, KafkaWriter
 from feelwire_workers.bus.topics import Topic
 
 _CLOSE_TIMEOUT_MS = 3_000
+_JOIN_WAIT_MS = 3_000
 
 
 class KafkaReader:
@@ -48,6 +49,7 @@ class KafkaReader:
     def poll(self, limit: int, timeout: float = POLL_SECONDS) -> list[Message]:
         with translated_errors():
             batches = self._consumer.poll(timeout_ms=int(timeout * 1000), max_records=limit)
+            self._finish_joining()
         self._next = {place: records[-1].offset + 1 for place, records in batches.items()}
         return [
             Message(
@@ -97,6 +99,18 @@ class KafkaReader:
         if "_consumer" in vars(self):
             with suppress(KafkaError):
                 self._consumer.close(autocommit=False, timeout_ms=_CLOSE_TIMEOUT_MS)
+
+    def _finish_joining(self) -> None:
+        """kafka-python 3.0 mishandles a join that outlasts one poll.
+
+        If it ends between polls, its result is dropped and the group rebalances again. If new
+        metadata began it, it is never taken up at all: the member spins, without heartbeats.
+        """
+        coordinator = self._consumer._coordinator
+        if coordinator.rejoining:
+            coordinator.request_rejoin()
+            with suppress(KafkaTimeoutError):
+                coordinator.ensure_active_group(timeout_ms=_JOIN_WAIT_MS)
 
 
 class KafkaRelay(KafkaReader):
