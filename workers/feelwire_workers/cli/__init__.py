@@ -1,5 +1,6 @@
 """The `feelwire` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -49,6 +50,8 @@ def _before_any_command(
 ) -> None:
     # The matrices are small: BLAS would start a thread for each of the node's cores, to spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A batch allocates thousands of objects and no cycles; the default would scan them all often.
+    gc.set_threshold(50_000)
 
 
 def _add(*commands: Callable[..., None]) -> None:
