@@ -30,7 +30,7 @@ _encode = msgspec.json.Encoder().encode
 class Outcome(NamedTuple):
     changes: Changes
     repairs: list[Post | Deletion]
-    """To send to `posts`, for keys whose latest value in the topic was refused or erased."""
+    """To send to `posts`, for keys whose latest value in the topic is not what the store holds."""
 
 
 def account_for(
@@ -61,7 +61,7 @@ class _Ledger:
         self._entries: dict[str, Entry | None] = {}
         self._changed: dict[str, tuple[Entry, int]] = {}
         self._new_reach: dict[str, Counter[str]] = {}
-        self._refused: dict[str, Entry] = {}
+        self._to_repair: dict[str, Entry] = {}
 
     def load(self, keys: Iterable[str]) -> None:
         missing = [key for key in dict.fromkeys(keys) if key not in self._entries]
@@ -77,7 +77,7 @@ class _Ledger:
                 self._take_repost(event)
             case Deletion():
                 self._erase(event.key)
-                self._refused.pop(event.key, None)
+                self._to_repair.pop(event.key, None)
             case AccountDeletion():
                 self._erase_account(event)
 
@@ -95,7 +95,7 @@ class _Ledger:
             changes.values[layout.entry_name(key)] = Value(_encode(entry), life)
         repairs = [
             _as_post(entry.post) if entry.post else Deletion(key=key)
-            for key, entry in self._refused.items()
+            for key, entry in self._to_repair.items()
         ]
         return Outcome(changes, repairs)
 
@@ -105,9 +105,12 @@ class _Ledger:
             self._erase(key)
         entry = self._entries[key] or Entry()
         if entry.deleted or (entry.post and entry.post.revision > post.revision):
-            self._refused[key] = entry
+            self._to_repair[key] = entry
             return
-        self._refused.pop(key, None)
+        self._to_repair.pop(key, None)
+        if entry.post and (kept := _left_out(entry.post, post)):
+            post = msgspec.structs.replace(post, opinions=post.opinions + kept)
+            self._to_repair[key] = entry
         if entry.post != post:
             self._tally.entry(entry, -1)
             entry.post = post
@@ -135,7 +138,7 @@ class _Ledger:
         self.load(member.decode() for member, _ in listed)
         for key, entry in list(self._entries.items()):
             if entry and entry.post and entry.post.author == deletion.author:
-                self._refused[key] = self._erase(key)
+                self._to_repair[key] = self._erase(key)
 
     def _save(self, key: str, entry: Entry, life: int | None = None) -> None:
         self._entries[key] = entry
@@ -211,6 +214,18 @@ class _Tally:
 
     def _index(self, name: str) -> dict[bytes, int | None]:
         return self._ranking(name, layout.INDEX_LIMIT, renew=True)
+
+
+def _left_out(stored: ScoredPost, again: ScoredPost) -> tuple[Opinion, ...]:
+    """A post that comes again unedited, matched for other targets, keeps its earlier ones too."""
+    if stored.revision != again.revision or not stored.opinions:
+        return ()
+    # Without opinions there is no text to compare, and rows of a file are all revision 0.
+    unedited = (
+        again.opinions[0].text == stored.opinions[0].text if again.opinions else again.revision
+    )
+    targets = {opinion.target_id for opinion in again.opinions}
+    return tuple(o for o in stored.opinions if unedited and o.target_id not in targets)
 
 
 def _glance(post: ScoredPost, opinion: Opinion) -> bytes:

@@ -199,3 +199,14 @@ def test_every_redis_key_has_a_life(server_settings, redis_server):
     lives = [client.ttl(key) for key in client.scan_iter(f"{server_settings.redis.prefix}:*")]
     assert len(lives) > 10
     assert all(29 * layout.DAY < life <= 34 * layout.DAY for life in lives)
+
+
+def test_a_post_matched_again_for_another_target_keeps_both(scorer):
+    for target, span in (("Acme", (0, 4)), ("Globex", (5, 11))):
+        scorer.send(post(0, "Acme Globex good", matches=(Match(target, target.lower(), (span,)),)))
+        scorer.settle()
+    assert scorer.counts() == {"positive": 1}
+    assert scorer.texts() == ["Acme Globex good"] * 2
+    scorer.send(post(0, "Now only Globex", matches=(Match("Globex", "globex", ((9, 15),)),)))
+    scorer.settle()
+    assert scorer.counts() == {}

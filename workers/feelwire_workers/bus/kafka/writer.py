@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from threading import Thread
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -82,8 +81,12 @@ class KafkaWriter:
     def close(self) -> None:
         if self._producer is not None:
             producer, self._producer = self._producer, None
-            with suppress(KafkaError):
+            try:
                 producer.close(timeout=0)
+            except KafkaError:
+                # With records unsent, the client gives up closing and leaves its thread running.
+                producer._sender.force_close()
+                producer._closed = True
 
     def _transact(
         self, producer: KafkaProducer, messages: Sequence[Outgoing], consumed: Consumed | None
