@@ -16,6 +16,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
+import redis
 import requests
 
 from deploy.local import services
@@ -30,7 +31,7 @@ from feelwire_workers.store.base import Position, Store
 END = datetime(2027, 1, 1, 13, 35, tzinfo=UTC)
 SPAN = timedelta(days=30)
 TARGETS = [f"brand{rank}" for rank in range(10)]
-ROUNDS = 15
+ROUNDS = 10
 REQUESTS = (
     "status",
     "targets",
@@ -88,14 +89,20 @@ def fill(store: Store, shards: int, opinions: int) -> None:
             shard.apply(offset, Position(offset + len(batch), shards, time.time()), changes)
 
 
-def measure(address: str) -> None:
+def measure(address: str, redis_url: str | None) -> None:
+    def cpu_seconds() -> float:
+        """Of the client, the board and Redis together."""
+        used = server.info("cpu") if server else {}
+        return time.process_time() + used.get("used_cpu_user", 0) + used.get("used_cpu_sys", 0)
+
+    server = redis.from_url(redis_url) if redis_url else None
     periods = {
         "1 h": timedelta(hours=1),
         "24 h": timedelta(days=1),
         "7 d": SPAN * 7 / 30,
         "30 d": SPAN,
     }
-    print(f"{'ms, median (slowest)':52}" + "".join(f"{name:>12}" for name in periods))
+    print(f"{'ms of CPU (median wall time)':52}" + "".join(f"{name:>12}" for name in periods))
     with requests.Session() as session:
         session.get(
             f"{address}api/v1/reasons?target=brand9"
@@ -104,12 +111,13 @@ def measure(address: str) -> None:
             cells = []
             for length in periods.values():
                 period = {"start": (END - length).isoformat(), "end": END.isoformat()}
-                times = []
+                times, spent = [], cpu_seconds()
                 for _ in range(ROUNDS):
                     started = time.perf_counter()
                     session.get(f"{address}api/v1/{request}", params=period).raise_for_status()
-                    times.append(1000 * (time.perf_counter() - started))
-                cells.append(f"{statistics.median(times):.0f} ({max(times):.0f})")
+                    times.append(time.perf_counter() - started)
+                cpu = (cpu_seconds() - spent) / ROUNDS
+                cells.append(f"{1000 * cpu:.0f} ({1000 * statistics.median(times):.0f})")
             print(f"{request:52}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
 
 
@@ -128,4 +136,4 @@ if __name__ == "__main__":
         settings = load_settings(state=given.folder, redis={"url": url}, board={"port": 0})
         filled = open_store(settings)
         fill(filled, 6 if given.redis else 1, given.opinions)
-        measure(stack.enter_context(serve_board(settings, filled)))
+        measure(stack.enter_context(serve_board(settings, filled)), url)

@@ -60,12 +60,17 @@ def listing_name(target_id: str | None) -> str:
     return "alerts" if target_id is None else f"alerts:{target_id}"
 
 
-def store_alerts(alerts: Iterable[Alert], life: int) -> Changes:
+def store_alerts(alerts: Iterable[tuple[Alert, int]], retention: int) -> Changes:
+    """Each alert comes with its age in seconds."""
     changes = Changes()
-    for alert in alerts:
-        changes.values[alert_name(alert.id)] = Value(msgspec.json.encode(alert), life)
+    for alert, age in alerts:
+        if age >= retention:
+            continue
+        changes.values[alert_name(alert.id)] = Value(msgspec.json.encode(alert), retention - age)
         member = f"{int(alert.end.timestamp())}:{alert.id}".encode()
         for name in (listing_name(None), listing_name(alert.target_id)):
-            listing = changes.rankings.setdefault(name, Ranking(life, LISTED_LIMIT, renew=True))
+            listing = changes.rankings.setdefault(
+                name, Ranking(retention, LISTED_LIMIT, renew=True)
+            )
             listing.scores[member] = -int(alert.start.timestamp())
     return changes

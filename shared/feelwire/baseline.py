@@ -65,7 +65,8 @@ class Baseline:
         centres = np.arange(len(self._rhythm)) + 0.5
         rhythm = np.interp((start + end) / 2, centres, self._rhythm)
         rate: Series = self._level[hour] * np.where(self._rhythmic[hour], rhythm, 1)
-        return rate * (end - start)
+        posts: Series = rate * (end - start)
+        return posts
 
 
 def is_gap(posts: Series, typical: Series) -> NDArray[np.bool_]:
@@ -75,7 +76,7 @@ def is_gap(posts: Series, typical: Series) -> NDArray[np.bool_]:
 
 def sum_before(values: Series, length: int) -> Series:
     """For each place, the sum of the `length` values before it."""
-    sums = np.concatenate([np.zeros(length + 1), np.cumsum(values)])
+    sums: Series = np.concatenate([np.zeros(length + 1), np.cumsum(values)])
     return sums[length:-1] - sums[: len(values)]
 
 

@@ -2,6 +2,8 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,17 +15,32 @@ from feelwire.spikes import QUIET, Counts, Spike, Thresholds, counts_needed, fin
 from feelwire.view import View
 from feelwire.view.results import Mood
 
-REPOSTS = reach_field("negative")
-
+_REPOSTS = reach_field("negative")
 _REASONS = 3
 _KEYS_PER_REASON = 10
 _EXAMPLES = 9  # some to spare, for those that are deleted later
 _FOLLOWED_FOR = 6 * HOUR
 
 
-def may_spike(counts: Counter[str], thresholds: Thresholds) -> bool:
-    """Whether a stretch of time holds enough for a spike to lie within it."""
-    return counts["negative"] >= thresholds.posts or counts[REPOSTS] >= thresholds.reposts
+class Tally(NamedTuple):
+    """As much of a period's counts as detection uses."""
+
+    negative: int = 0
+    other: int = 0
+    reposts: int = 0  # of negative posts
+
+
+def tallies(view: View, asked: Sequence[tuple[str, Period]]) -> list[Tally]:
+    return [
+        Tally(counts["negative"], counts["neutral"] + counts["positive"], counts[_REPOSTS])
+        for counts in view.counts(asked)
+    ]
+
+
+def may_spike(thresholds: Thresholds, *parts: Tally) -> bool:
+    """Whether these stretches of time together hold enough for a spike."""
+    negative, _, reposts = map(sum, zip(*parts, strict=True))
+    return negative >= thresholds.posts or reposts >= thresholds.reposts
 
 
 def new_alerts(
@@ -62,12 +79,7 @@ def _counts(
         read = read[filled[(starts - hourly.start) // HOUR]]
     table = np.zeros((3, len(starts)))
     asked = [(target_id, Period(start, start + width)) for start in starts[read].tolist()]
-    for index, counts in zip(read, view.counts(asked), strict=True):
-        table[:, index] = (
-            counts["negative"],
-            counts["neutral"] + counts["positive"],
-            counts[REPOSTS],
-        )
+    table[:, read] = np.array(tallies(view, asked)).reshape(-1, 3).T
     return Counts(period.start, *table)
 
 

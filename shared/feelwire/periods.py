@@ -1,6 +1,6 @@
 """Stretches of event time, in whole buckets of the store."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
@@ -50,9 +50,9 @@ class Period(NamedTuple):
             yield Bucket(start, width)
             start += width
 
-    def steps(self, most: int) -> list["Period"]:
+    def steps(self, most: int, lengths: Sequence[int] = _STEPS) -> list["Period"]:
         """About `most` round steps or fewer. The first and the last may be cut short."""
-        step = next((s for s in _STEPS if self.length <= s * most), None)
+        step = next((s for s in lengths if self.length <= s * most), None)
         step = step or -(-self.length // (most * DAY)) * DAY
         starts = range(self.start - self.start % step, self.end, step)
         return [self.overlap(Period(start, start + step)) for start in starts]

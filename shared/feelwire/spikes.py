@@ -128,9 +128,8 @@ class _Test:
         sudden = stands_out(expected) & (by_volume >= least.surprise)
         # Volume alone misleads when all posts are up, and says nothing after a gap in collection.
         sudden &= (_surprise(other, usual_other, wobble) < _ALL_UP) | (by_share >= _SHARE_UP)
-        after_gap = self._baseline.after_gap[hours] | is_gap(
-            self._hour_before(), self._baseline.typical[hours]
-        )
+        after_gap = is_gap(self._hour_before(), self._baseline.typical[hours])
+        after_gap |= self._baseline.after_gap[hours]
         sudden &= ~after_gap | (by_share >= least.surprise)
         # A slow rise drags the last hour's level along with it, but not the week's share.
         slow = stands_out(np.maximum(in_step, forecast * share)) & (by_share >= least.surprise + 1)
@@ -178,7 +177,8 @@ class _Test:
         return forecast, forecast * correction, 1 / seen + 0.5 / prior + _DRIFT
 
     def _hour_before(self) -> Series:
-        return sum_before(self._fine.negative + self._fine.other, _PER_HOUR)[self._starts]
+        posts: Series = sum_before(self._fine.negative + self._fine.other, _PER_HOUR)[self._starts]
+        return posts
 
     def _past_reposts(self, hour: int) -> Series:
         past = slice(max(0, hour - _VIRAL_HOURS), hour)

@@ -9,6 +9,9 @@ from feelwire.layout import DAY, Entry, Glance, ShardReader
 from feelwire.periods import Bucket
 from feelwire.records import Polarity
 
+Totals = defaultdict[str, int]
+"""Counters by the names that `feelwire.layout` gives them."""
+
 _MOST_REPOSTED = 200
 
 
@@ -33,14 +36,17 @@ class Shards:
         listed = self._rankings(list(map(layout.days_name, target_ids)), layout.INDEX_LIMIT)
         return [sorted({-score for _, score in days}) for days in listed]
 
-    def counts(self, cells: Iterable[tuple[str, Bucket]]) -> list[Counter[str]]:
-        """The counters of each target and bucket."""
-        names = [layout.counts_name(target, b.width, b.start) for target, b in cells]
-        totals: list[Counter[str]] = [Counter() for _ in names]
+    def counts(self, asked: Sequence[tuple[str, Sequence[Bucket]]]) -> list[Totals]:
+        """For each target and its buckets, the sum of their counters."""
+        totals: list[Totals] = [defaultdict(int) for _ in asked]
+        names, owners = [], []
+        for total, (target_id, buckets) in zip(totals, asked, strict=True):
+            names += [layout.counts_name(target_id, width, start) for start, width in buckets]
+            owners += [total] * len(buckets)
         for shard in self._shards if names else ():
-            for total, counters in zip(totals, shard.counters(names), strict=True):
+            for total, counters in zip(owners, shard.counters(names), strict=True):
                 for field, amount in counters.items():
-                    total[field] = total.get(field, 0) + amount
+                    total[field] += amount
         return totals
 
     def sample(

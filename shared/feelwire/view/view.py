@@ -1,7 +1,6 @@
 """The questions that can be asked of the store."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
@@ -15,7 +14,7 @@ from feelwire.records import POLARITIES, Emotion, Polarity
 from feelwire.view.incidents import keys_of, tell
 from feelwire.view.ranking import rank_reasons
 from feelwire.view.results import Incident, Mood, Point, Reason, ShownPost
-from feelwire.view.shards import Drawn, Shards, total_reposts
+from feelwire.view.shards import Drawn, Shards, Totals, total_reposts
 
 REASON_SAMPLE = 500
 
@@ -63,19 +62,10 @@ class View:
         )
         return Period(period.start, max(period))
 
-    def counts(self, asked: Sequence[tuple[str, Period]]) -> list[Counter[str]]:
+    def counts(self, asked: Sequence[tuple[str, Period]]) -> list[Totals]:
         """The exact counters of each target and period."""
         self._load_days(target_id for target_id, _ in asked)
-        cells = [
-            (index, target_id, bucket)
-            for index, (target_id, period) in enumerate(asked)
-            for bucket in self._buckets(target_id, period)
-        ]
-        totals: list[Counter[str]] = [Counter() for _ in asked]
-        read = self.shards.counts((target_id, bucket) for _, target_id, bucket in cells)
-        for (index, _, _), counts in zip(cells, read, strict=True):
-            totals[index].update(counts)
-        return totals
+        return self.shards.counts([(key, self._buckets(key, period)) for key, period in asked])
 
     def moods(self, asked: Sequence[tuple[str, Period]]) -> list[Mood]:
         return [Mood.of(counts) for counts in self.counts(asked)]
@@ -179,9 +169,9 @@ class View:
         for day, target_ids in days[::direction]:
             buckets = [Bucket(day, DAY)]
             while True:
-                cells = [(target_id, bucket) for bucket in buckets for target_id in target_ids]
+                cells = [(target_id, [bucket]) for bucket in buckets for target_id in target_ids]
                 read = zip(cells, self.shards.counts(cells), strict=True)
-                filled = [cell for cell, counts in read if counts][::direction]
+                filled = [(key, bucket) for (key, [bucket]), counts in read if counts][::direction]
                 if not filled:
                     break
                 edge = filled[0][1]
@@ -200,7 +190,7 @@ class View:
         emotion: Emotion | None,
     ) -> list[tuple[Bucket, int]]:
         """The last buckets that hold `limit` matching posts, with how many must be read in each."""
-        read = self.shards.counts((target_id, bucket) for bucket in buckets)
+        read = self.shards.counts([(target_id, [bucket]) for bucket in buckets])
         # Nothing counts a polarity and an emotion together, so the latest of the one are searched.
         both = emotion and len(polarities) == 1
         missing, needed = SAMPLE_LIMIT // 2 if both else limit, []

@@ -7,7 +7,7 @@ import structlog
 
 from feelwire import alerts
 from feelwire.alerts import Alert
-from feelwire.layout import Changes
+from feelwire.layout import DAY, Changes, Value
 from feelwire_workers.bus.base import Bus, Message
 from feelwire_workers.bus.topics import Topic
 from feelwire_workers.dead_letters import UNDECODABLE
@@ -22,7 +22,7 @@ class Mirror:
         self, bus: Bus, store: Store, retention: int, seen: Callable[[Alert, float], None]
     ) -> None:
         """`seen` is told of each alert and when it was raised, at least once in each process."""
-        self.shard = store.shard(alerts.SHARD)
+        self._shard = store.shard(alerts.SHARD)
         self._reader = bus.reader(Topic.ALERTS)
         self._retention = retention
         self._seen = seen
@@ -31,28 +31,32 @@ class Mirror:
     def catch_up(self) -> None:
         """Return once the store holds every alert of the topic."""
         known, self._offset = self._offset, None
-        if self.shard.position().offset == CLEARING:
-            self.shard.clear()
-        offset = self.shard.position().offset
+        if self._shard.position().offset == CLEARING:
+            self._shard.clear()
+        offset = self._shard.position().offset
         if offset != known:
             self._reader.seek(0, 0)  # alerts are few, and storing one again changes nothing
         while not self._reader.at_end():
             if messages := self._reader.poll(1_000):
-                found = [alert for message in messages if (alert := self._read(message))]
+                found = [(a, int(time.time() - m.time)) for m in messages if (a := self._read(m))]
                 changes = alerts.store_alerts(found, self._retention)
                 self._apply(offset, messages[-1].offset + 1, changes)
                 offset = messages[-1].offset + 1
         self._offset = offset
 
-    def note(self, changes: Changes) -> None:
+    def note(self, name: str, content: bytes) -> None:
         """Write something that is only worth keeping while the alerts beside it are there."""
+        changes = Changes({name: Value(content, self._retention + DAY)})
         self._apply(self._offset or 0, self._offset or 0, changes)
+
+    def recall(self, name: str) -> bytes | None:
+        return self._shard.values([name])[0]
 
     def close(self) -> None:
         self._reader.close()
 
     def _apply(self, expected: int, offset: int, changes: Changes) -> None:
-        if not self.shard.apply(expected, Position(offset, 1, time.time()), changes):
+        if not self._shard.apply(expected, Position(offset, 1, time.time()), changes):
             raise RetryableError("the stored alerts were emptied, or changed by another scorer")
 
     def _read(self, message: Message) -> Alert | None:
@@ -62,4 +66,4 @@ class Mirror:
             log.warning("skipping what is not an alert", offset=message.offset, cause=str(error))
             return None
         self._seen(alert, message.time)
-        return alert if message.time > time.time() - self._retention else None
+        return alert

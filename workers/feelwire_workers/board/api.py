@@ -1,6 +1,7 @@
 """The read-only JSON API. Each docstring is shown on the OpenAPI page."""
 
 import time
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Literal
@@ -8,6 +9,7 @@ from typing import Annotated, Literal
 import msgspec
 from fastapi import APIRouter, Query, Request, Response
 
+from feelwire.layout import DAY, FIVE_MINUTES, HOUR
 from feelwire.periods import moment
 from feelwire.records import Emotion, Polarity
 from feelwire.view.results import Incident, Mood, Point, Reason, ShownPost
@@ -15,8 +17,9 @@ from feelwire_workers.board import exports
 from feelwire_workers.board.parameters import During, TargetId, Viewed, known_target
 from feelwire_workers.store.base import opinion_shards
 
-_TREND_POINTS = 24
-_FEWEST_POINTS, _MOST_POINTS, _POSTS_PER_POINT = 26, 100, 12
+_TREND_POINTS = 31
+_TREND_STEPS = (FIVE_MINUTES, 1_800, HOUR, DAY, 7 * DAY)  # near the store's own, so cheap to read
+_FEWEST_POINTS, _MOST_POINTS, _POSTS_PER_POINT = 31, 100, 12
 
 router = APIRouter(prefix="/api/v1")
 
@@ -78,14 +81,15 @@ def targets(
 ) -> Response:
     """Targets by name, each with its mood in the period and in the period before."""
     found = [key for key, name in view.targets.items() if search.casefold() in name.casefold()]
-    steps = period.steps(_TREND_POINTS)
+    asked = [period.before(), *period.steps(_TREND_POINTS, _TREND_STEPS)]
     summaries = []
-    for target_id in found[offset : offset + limit]:
-        mood, before, *trend = view.moods(
-            [(target_id, p) for p in (period, period.before(), *steps)]
-        )
-        sides = [(step.positive, step.negative) for step in trend]
-        summaries.append(Summary(target_id, view.targets[target_id], mood, before, sides))
+    for key in found[offset : offset + limit]:
+        before, *steps = view.counts([(key, part) for part in asked])
+        whole: Counter[str] = Counter()
+        for step in steps:
+            whole.update(step)
+        trend = [(step["positive"], step["negative"]) for step in steps]
+        summaries.append(Summary(key, view.targets[key], Mood.of(whole), Mood.of(before), trend))
     return _json(Overview(len(found), summaries))
 
 

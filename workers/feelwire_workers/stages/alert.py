@@ -61,7 +61,7 @@ class AlertStage:
         self._writer = bus.writer(self.name)
         self._webhooks = Webhooks(settings.alerts, bus, self._writer, self._webhook)
         self._mirror = Mirror(bus, store, settings.retention, self._webhooks.offer)
-        self._scans = Scans(self._thresholds)
+        self._scans = Scans(self._mirror, self._thresholds)
         self._past: Iterator[Scan | None] | None = None
         self._active = False
         self._next_recent = self._next_past = 0.0
@@ -136,9 +136,7 @@ class AlertStage:
 
     def _past_scans(self, *, settled: bool) -> Iterator[Scan | None]:
         before = math.inf if self._archive else _recent_start(time.time())
-        mirror, life = self._mirror, self._settings.retention + DAY
-        view = open_view(self._store)
-        return self._scans.past(view, before, mirror.shard, mirror.note, life, settled=settled)
+        return self._scans.past(open_view(self._store), before, settled=settled)
 
     def _search(self, scan: Scan | None, now: float = math.inf) -> None:
         lateness = 60 * self._settings.alerts.lateness_minutes
