@@ -11,6 +11,7 @@ from feelwire.training.datasets import read_rows
 
 class Read(NamedTuple):
     opinion: Opinion
+    negative: bool  # by the workers' label
     reason: str | None  # None where the post is not negative, or the workers could not tell
 
 
@@ -29,6 +30,10 @@ def read_airline(data: Path, split: str, model: str) -> list[Read]:
         for row in rows
     ]
     return [
-        Read(opinion, None if row["reason"] == "Can't Tell" else row["reason"])
+        Read(
+            opinion,
+            row["label"] == "negative",
+            None if row["reason"] == "Can't Tell" else row["reason"],
+        )
         for row, (opinion,) in zip(rows, Analyzer(model).judge(asked), strict=True)
     ]

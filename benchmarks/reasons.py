@@ -10,7 +10,8 @@ from feelwire.reasons import SIMILARITY, group, shipped_space
 from feelwire.vectors import Floats, Ints
 from feelwire.view.view import REASON_SAMPLE
 
-OVERLAP_SIMILARITY = 0.1  # its best on the dev split
+# Chosen on the dev split: for the best Rand index, and for a precision like that of the vectors.
+LOOSE, STRICT = 0.05, 0.2
 ROUNDS = 20
 
 
@@ -40,10 +41,11 @@ def agreement(groups: list[Ints], reasons: list[str | None]) -> list[float]:
 def compare(posts: list[Read]) -> None:
     pairs = [(p.opinion.cause.text, p.reason) for p in posts if p.reason and p.opinion.cause]
     print(f"{len(pairs):,} causes; the mean of {ROUNDS} samples of {REASON_SAMPLE}")
-    print(f"{'':14}precision   recall       F1      ARI  grouped")
+    print(f"{'':16}precision   recall       F1      ARI  grouped")
     for name, embed, similarity in (
         ("word vectors", shipped_space().embed, SIMILARITY),
-        ("word overlap", word_overlap, OVERLAP_SIMILARITY),
+        ("overlap, loose", word_overlap, LOOSE),
+        ("overlap, strict", word_overlap, STRICT),
     ):
         random, scores = np.random.default_rng(0), []
         for _ in range(ROUNDS):
@@ -51,7 +53,7 @@ def compare(posts: list[Read]) -> None:
             vectors = embed([phrase for phrase, _ in sample])
             groups = group(vectors, np.ones(len(sample), np.float32), similarity)
             scores.append(agreement(groups, [reason for _, reason in sample]))
-        print(f"{name:14}" + "".join(f"{score:9.3f}" for score in np.mean(scores, axis=0)))
+        print(f"{name:16}" + "".join(f"{score:9.3f}" for score in np.mean(scores, axis=0)))
 
 
 if __name__ == "__main__":

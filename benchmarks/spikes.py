@@ -113,7 +113,7 @@ def month(
     times = minutes * 60 + random.integers(60, size=len(minutes))
     chosen = random.choice(own, len(times))
     tally = Counter(months=1, false=false_alerts(Timeline(posts, times, chosen), thresholds))
-    share = np.mean([posts[i].opinion.polarity == "negative" for i in own])
+    share = np.mean([posts[i].negative for i in own])
     for _ in range(bursts):
         start = int(random.integers(2 * HOUR, (DAYS - 1) * DAY))
         reason = random.choice(sorted({post.reason for post in posts if post.reason}))

@@ -20,10 +20,11 @@ QUIET = 1_800
 _WINDOWS = np.array([2, 3, 4, 6, 12])  # in buckets of five minutes
 _PER_HOUR = HOUR // FIVE_MINUTES
 _VIRAL_HOURS = 7 * 24
+_SPILL = 0.25  # other posts that come with each of an incident's negative ones, such as news
 _LEAST_CORRECTION = 0.75  # a quiet hour may have been a short gap
 _DRIFT = 0.015  # the wobble of traffic from one hour to the next, however exactly that is known
 # When the other posts are this surprising too, the share must be at least that surprising.
-_ALL_UP, _SHARE_UP = 2.7, 1.5
+_ALL_UP, _SHARE_UP = 2.7, 1.3
 
 
 class Thresholds(NamedTuple):
@@ -35,8 +36,8 @@ class Thresholds(NamedTuple):
 
 THRESHOLDS: dict[Sensitivity, Thresholds] = {
     "low": Thresholds(5.0, 2.5, 25, 500),
-    "normal": Thresholds(3.8, 1.8, 12, 100),
-    "high": Thresholds(3.2, 1.5, 6, 25),
+    "normal": Thresholds(4.1, 1.8, 12, 100),
+    "high": Thresholds(3.3, 1.5, 6, 25),
 }
 
 
@@ -116,7 +117,9 @@ class _Test:
 
         # Volume. How busy the window is has a gamma prior, which its other posts update.
         prior, usual_other = 1 / wobble, posts * (1 - share)
-        expected = posts * share * (prior + other) / (prior + usual_other)
+        spilled = _SPILL * np.maximum(negative - posts * share, 0)
+        ordinary = np.maximum(other - spilled, np.minimum(other, usual_other))
+        expected = posts * share * (prior + ordinary) / (prior + usual_other)
         by_volume = _surprise(negative, expected, 1 / (prior + other) + odds_wobble)
         # Share, whatever the traffic.
         in_step = (other + 0.5) * share / (1 - share)
