@@ -15,11 +15,14 @@ from deploy.checks.pods import Pod, fetch
 from deploy.checks.prometheus import Prometheus
 from deploy.checks.tools import CheckError, wait_for
 from deploy.local.services import Redis
+from feelwire_workers.metrics import MAX_TARGET_LABELS
 from tests.sources.fake_x import TOKEN as X_TOKEN
 
 BOARD_TOKEN, REDIS_PASSWORD = "board-token-0123456789", "redis-password"
 BACKLOG = 4_000
+MANY_TARGETS = 10_000
 STEADY_SECONDS = 30
+CAUSED = {"FeelwireNegativeSpike", "FeelwireDeadLetters", "FeelwireBudgetExhausted"}
 SCORED = 'feelwire_records_total{stage="score", outcome="scored"}'
 
 
@@ -31,6 +34,7 @@ def check(folder: Path, image: Image) -> None:
         release.check_spike()
         release.measure_steady_use()
         release.measure_backlog()
+        release.check_many_targets()
         release.check_monitoring()
         release.check_outage()
 
@@ -79,16 +83,7 @@ class Release:
         wait_for("the first scrapes", lambda: self._prometheus.total("up") == len(self._pods) - 1)
 
     def check_watchlist_reload(self) -> None:
-        objects = chart.render(self._values, {"watchlist": {"targets": ["Acme", "Globex"]}})
-        for pod in self._pods.values():
-            pod.mount(objects)
-
-        def on_the_board() -> bool:
-            self._outside.mention("Globex")
-            url = f"http://{self._pods['board'].endpoint}/api/v1/targets"
-            return "Globex" in fetch(url, Authorization=f"Bearer {BOARD_TOKEN}")
-
-        wait_for("the new target to reach the board", on_the_board)
+        self._track("Acme", "Globex")
         print("a target added to the ConfigMap reaches the board, with no restart")
 
     def check_spike(self) -> None:
@@ -123,14 +118,23 @@ class Release:
             f"the scorer clears a backlog at {BACKLOG / seconds['scorer']:.0f} posts a CPU second"
         )
 
+    def check_many_targets(self) -> None:
+        names = [f"Brand{number}" for number in range(MANY_TARGETS)]
+        self._track(*names)
+        wanted = self._prometheus.total(SCORED) + len(names[::10])
+        for name in names[::10]:
+            self._outside.mention(name)
+        wait_for("their opinions", lambda: self._prometheus.total(SCORED) >= wanted)
+        labels = self._prometheus.total('count(group by (target) ({target!=""}))')
+        if labels != MAX_TARGET_LABELS + 1:
+            raise CheckError(f"there are {labels:.0f} target labels")
+        print(f"{MANY_TARGETS:,} targets, a tenth of them mentioned, share {labels:.0f} labels")
+
     def check_monitoring(self) -> None:
         answered = wait_for("data for every query", self._prometheus.answered_queries)
         print(f"all {answered} queries of the dashboard and selectors of the rules return data")
-        active = {rule["name"] for rule in self._prometheus.rules() if rule["state"] != "inactive"}
-        caused = {"FeelwireNegativeSpike", "FeelwireDeadLetters", "FeelwireBudgetExhausted"}
-        if active != caused:
-            raise CheckError(f"the active alerts are {active}, and should be {caused}")
-        print(f"the active alerts are those that were caused: {', '.join(sorted(active))}")
+        wait_for("the right alerts", partial(self._prometheus.require_active, CAUSED))
+        print(f"the active alerts are those that were caused: {', '.join(sorted(CAUSED))}")
         for name, pod in self._pods.items():
             print(f"  {name}: peak memory {_status(pod, 'VmHWM') / 1024:.0f} MiB")
 
@@ -149,6 +153,19 @@ class Release:
             started = time.monotonic()
             pod.stop()
             print(f"  {name}: exits 0, {time.monotonic() - started:.0f} s after SIGTERM")
+
+    def _track(self, *names: str) -> None:
+        """Edits the ConfigMap, and waits until the board shows the last name."""
+        objects = chart.render(self._values, {"watchlist": {"targets": names}})
+        for pod in self._pods.values():
+            pod.mount(objects)
+
+        def on_the_board() -> bool:
+            self._outside.mention(names[-1])
+            url = f"http://{self._pods['board'].endpoint}/api/v1/targets"
+            return names[-1] in fetch(url, Authorization=f"Bearer {BOARD_TOKEN}")
+
+        wait_for("the new target to reach the board", on_the_board)
 
     @contextmanager
     def _cpu_use(self) -> Iterator[dict[str, float]]:

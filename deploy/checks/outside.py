@@ -1,5 +1,8 @@
 """Plays Bluesky, X and a webhook's receiver on loopback, with made-up posts."""
 
+# The tests' fakes have no annotations.
+# mypy: allow-untyped-calls
+
 import json
 import random
 import time

@@ -45,6 +45,13 @@ class Prometheus(Server):
     def rules(self) -> list[Object]:
         return [rule for group in self._ask("rules")["groups"] for rule in group["rules"]]
 
+    def require_active(self, wanted: set[str]) -> bool:
+        """Active is pending or firing."""
+        active = {rule["name"] for rule in self.rules() if rule["state"] != "inactive"}
+        if active != wanted:
+            raise CheckError(f"the active alerts are {sorted(active)}")
+        return True
+
     def answered_queries(self) -> int:
         """How many there are; it fails unless all have data.
 

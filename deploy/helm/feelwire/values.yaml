@@ -47,7 +47,7 @@ ingest:
   x:
     enabled: false
   resources:
-    requests: {cpu: 100m, memory: 128Mi}
+    requests: {cpu: 50m, memory: 128Mi}
     limits: {cpu: "1", memory: 512Mi}
 
 embed:
@@ -57,7 +57,7 @@ embed:
     # By default the cluster's.
     className: ""
   resources:
-    requests: {cpu: 100m, memory: 768Mi}
+    requests: {cpu: 100m, memory: 640Mi}
     limits: {cpu: "1", memory: 1536Mi}
 
 scorer:
@@ -68,10 +68,10 @@ scorer:
     minReplicas: 1
     # Scorers beyond settings.kafka.partitions would have no work.
     maxReplicas: 6
-    # Waiting posts for each scorer: about 30 seconds of work for the accurate model.
+    # Waiting posts for each scorer: about 25 seconds of work for the accurate model.
     lagThreshold: 10000
   resources:
-    requests: {cpu: 250m, memory: 512Mi}
+    requests: {cpu: 250m, memory: 448Mi}
     # The scorer starts one thread for each whole core of this limit.
     limits: {cpu: "1", memory: 1Gi}
 
@@ -79,7 +79,7 @@ board:
   enabled: true
   replicas: 1
   resources:
-    requests: {cpu: 50m, memory: 256Mi}
+    requests: {cpu: 50m, memory: 192Mi}
     limits: {cpu: "1", memory: 512Mi}
 
 # For every pod.
