@@ -87,7 +87,9 @@ def _rhythm(posts: Series, seen: Series) -> tuple[Series, Series]:
         padded = np.concatenate([np.zeros(_WEEK_DAYS * 24), values])
         return np.array([padded[day * 24 :][: len(values) + 2] for day in range(_WEEK_DAYS)])
 
-    earlier, days = on_earlier_days(posts), on_earlier_days(seen).sum(axis=0)
+    earlier = on_earlier_days(posts)
+    counted = on_earlier_days(seen) * ~is_gap(earlier, np.sort(earlier, axis=0)[-2])
+    earlier, days = earlier * counted, counted.sum(axis=0)
     # The busiest day may have been an incident, which must not hide the next one.
     trimmed = days >= 3
     total, days = earlier.sum(axis=0) - trimmed * earlier.max(axis=0), days - trimmed

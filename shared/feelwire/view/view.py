@@ -168,18 +168,26 @@ class View:
     def _edge(self, days: list[tuple[int, list[str]]], direction: int) -> int | None:
         for day, target_ids in days[::direction]:
             buckets = [Bucket(day, DAY)]
-            while True:
-                cells = [(target_id, [bucket]) for bucket in buckets for target_id in target_ids]
-                read = zip(cells, self.shards.counts(cells), strict=True)
-                filled = [(key, bucket) for (key, [bucket]), counts in read if counts][::direction]
-                if not filled:
-                    break
-                edge = filled[0][1]
+            while filled := self._outermost(target_ids, buckets[::direction]):
+                edge, target_ids = filled
                 if edge.width == FIVE_MINUTES:
                     return edge.start
-                target_ids = [target_id for target_id, bucket in filled if bucket == edge]
                 buckets = edge.split()
         return None
+
+    def _outermost(
+        self, target_ids: list[str], buckets: list[Bucket]
+    ) -> tuple[Bucket, list[str]] | None:
+        """The first bucket that holds anything, and for which targets."""
+        # The first target alone rules out most buckets for all the others.
+        probe = self.shards.counts([(target_ids[0], [bucket]) for bucket in buckets])
+        reach = next((index + 1 for index, counts in enumerate(probe) if counts), len(buckets))
+        cells = [(target_id, [bucket]) for bucket in buckets[:reach] for target_id in target_ids]
+        read = zip(cells, self.shards.counts(cells), strict=True)
+        filled = [(target_id, bucket) for (target_id, [bucket]), counts in read if counts]
+        if not filled:
+            return None
+        return filled[0][1], [target_id for target_id, bucket in filled if bucket == filled[0][1]]
 
     def _newest(
         self,

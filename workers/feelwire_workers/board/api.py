@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from typing import Annotated, Literal
 
 import msgspec
@@ -82,9 +83,11 @@ def targets(
     """Targets by name, each with its mood in the period and in the period before."""
     found = [key for key, name in view.targets.items() if search.casefold() in name.casefold()]
     asked = [period.before(), *period.steps(_TREND_POINTS, _TREND_STEPS)]
+    shown = found[offset : offset + limit]
+    read = iter(view.counts([(key, part) for key in shown for part in asked]))
     summaries = []
-    for key in found[offset : offset + limit]:
-        before, *steps = view.counts([(key, part) for part in asked])
+    for key in shown:
+        before, *steps = islice(read, len(asked))
         whole: Counter[str] = Counter()
         for step in steps:
             whole.update(step)
