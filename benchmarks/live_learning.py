@@ -7,6 +7,7 @@ What is scored is the version that a scorer would be on afterwards.
 """
 
 import argparse
+import gc
 import random
 import resource
 import tempfile
@@ -24,11 +25,12 @@ import msgspec
 import numpy as np
 from gensim.models import Word2Vec
 
-from feelwire.emoticons import hide
+from feelwire.emoticons import hide, polarity_of
 from feelwire.learning import skipgram
 from feelwire.learning.base import Base
 from feelwire.learning.disguises import disguise, is_probe, nonsense_for
 from feelwire.learning.exam import Exam, LabelledPost
+from feelwire.learning.filters import SampleFilter
 from feelwire.learning.gate import probes_for
 from feelwire.learning.learned import Learned
 from feelwire.learning.learner import Learner
@@ -36,7 +38,7 @@ from feelwire.learning.stand_ins import choose_stand_ins
 from feelwire.learning.vocabulary import Limits
 from feelwire.models import load_model
 from feelwire.records import FileDrained, Sample
-from feelwire.text import words
+from feelwire.text import tokenize, words
 from feelwire.training.datasets import read_examples, read_rows
 from feelwire.vectors import WordVectors
 from feelwire_workers import metrics
@@ -87,7 +89,7 @@ class Bench:
     def bad_streams(self) -> None:
         # Without their emoji, or the filter for mixed signals would catch every one.
         flipped = [
-            Sample(text=" ".join(hide(words(sample.text))), label=OPPOSITE[sample.label])
+            Sample(text=without_signs(sample.text), label=OPPOSITE[sample.label])
             for sample in self.mixed(100_000)
         ]
         self.compare("flipped labels", flipped)
@@ -112,22 +114,24 @@ class Bench:
         theirs = len(posts) / (time.process_time() - started)
         print(f"  gensim, one batch, vocabulary already built: {theirs:,.0f} samples a CPU second")
 
-        # Leaving steps out, and not timing them, charges all the rest to the skip-gram table.
+        batches = [samples[at : at + BATCH_SIZE] for at in range(0, len(samples), BATCH_SIZE)]
+
         def timed(title: str) -> None:
             learner = fresh_learner()
+            gc.freeze()  # a worker does not hold the whole stream, for the collector to go through
             started = time.process_time()
-            for start in range(0, len(samples), BATCH_SIZE):
-                learner.learn(samples[start : start + BATCH_SIZE])
+            for batch in batches:
+                learner.learn(batch)
             ours = learner.samples / (time.process_time() - started)
             print(f"  {title}: {ours:,.0f} ({ours / theirs:.0%})")
 
         timed("the whole learner: tokenising, filters, vocabulary and both tables")
-        split = {sample.text: post for sample, post in zip(samples, posts, strict=True)}
+        sifted = list(map(SampleFilter(Base.load().strong_words).sift, batches))
         with (
-            patch("feelwire.learning.filters.words", split.__getitem__),
+            patch.object(SampleFilter, "sift", side_effect=sifted),
             patch.object(Learner, "_train_sentiment"),
         ):
-            timed("filters, vocabulary and skip-gram, on tokens as gensim has them")
+            timed("vocabulary and skip-gram, from tokens as gensim has them")
 
     def memory(self, total: int = 10_000_000) -> None:
         """Run it alone: the peak is the whole process's."""
@@ -202,10 +206,10 @@ def _counters() -> Counter[str]:
     return Counter({s.labels["outcome"]: s.value for family in families for s in family.samples})
 
 
-def without_originals(learned: Learned, disguises: dict[str, str] = NONSENSE) -> Learned:
+def without_originals(learned: Learned) -> Learned:
     """A real new word has no exact twin among the shipped ones, so here each must do without."""
     base, stand_ins, vectors = Base.load(), list(learned.stand_ins), learned.vectors
-    for original, nonsense in disguises.items():
+    for original, nonsense in NONSENSE.items():
         if (index := vectors.rows.get(nonsense)) is not None:
             row, one = base.vectors.skipgram[base.vectors.rows[original]], [index]
             kept, row[:] = row.copy(), 0
@@ -214,6 +218,10 @@ def without_originals(learned: Learned, disguises: dict[str, str] = NONSENSE) ->
             stand_ins[index], row[:] = chosen, kept
             assert chosen != original
     return replace(learned, stand_ins=tuple(stand_ins))
+
+
+def without_signs(text: str) -> str:
+    return " ".join(text[start:end] for word, start, end in tokenize(text) if not polarity_of(word))
 
 
 def fresh_learner() -> Learner:

@@ -6,7 +6,7 @@ lands in the space that the classifiers know, and nothing that they rest on can 
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from itertools import chain, pairwise, repeat
+from itertools import chain, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,6 +30,7 @@ from feelwire.records import Sample
 from feelwire.vectors import Floats, Tensors, WordVectors, pack_words, unpack_table, unpack_words
 
 PROBE_EVERY = 4  # one sample in this many wears the gate's disguises
+REACH = 5  # tokens; more than the window, which skips common words
 FIRST_RATE = 0.1  # of a new word's skip-gram vector
 SETTLING_USES = 10  # after which that rate falls with the square root of the uses
 EFFORT_A_USE = 0.03  # for the sentiment vector's rate, about as in the shipped table
@@ -210,13 +211,16 @@ class Learner:
         bounds: NDArray[np.intp],
         uses: Floats,
     ) -> None:
-        """Only posts with a word that can move are worth the time."""
-        wanted = set((bounds.searchsorted(moving) - 1).tolist())
+        """Only the stretches around words that can move are worth the time."""
+        post = bounds.searchsorted(moving)
+        starts = np.maximum(moving - REACH, bounds[post - 1])
+        ends = np.minimum(moving + REACH + 1, bounds[post])
+        apart = starts[1:] >= ends[:-1]
+        starts, ends = starts[np.r_[True, apart]], ends[np.r_[apart, True]]
         ids = rows.tolist()
-        spans = enumerate(pairwise(bounds.tolist()))
-        posts = [ids[start:end] for index, (start, end) in spans if index in wanted]
+        stretches = list(map(ids.__getitem__, map(slice, starts.tolist(), ends.tolist())))
         rates = np.pad(FIRST_RATE / np.sqrt(1 + uses / SETTLING_USES), (self._first_slot, 0))
-        self._skipgram.fold_in(posts, rates.astype(np.float32), self.samples)
+        self._skipgram.fold_in(stretches, rates.astype(np.float32), self.samples)
 
     def _train_sentiment(
         self,

@@ -1,6 +1,7 @@
 """Skip-gram vectors with negative sampling: gensim's trainer on a vocabulary that we keep."""
 
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 
 import numpy as np
 from gensim.models import Word2Vec
@@ -55,6 +56,11 @@ class SkipGram:
         table: Floats = self._model.syn1neg
         return table
 
+    @cached_property
+    def _settled_contexts(self) -> Floats:
+        """The output layer as it was when folding in began."""
+        return self.contexts.copy()
+
     def train(
         self, posts: Sequence[Sequence[Hashable]], first_rate: float, last_rate: float
     ) -> None:
@@ -70,7 +76,7 @@ class SkipGram:
         That keeps moving vectors in the space of the others, without any alignment afterwards.
         """
         # gensim cannot lock the output layer, but it scales each vector's step by a factor.
-        contexts = self.contexts.copy()
+        contexts = self._settled_contexts
         self._model.wv.vectors_lockf = rates / np.float32(_CREEP)
         self._model.random = np.random.RandomState(seed % 2**32)
         self.train(posts, _CREEP, _CREEP)

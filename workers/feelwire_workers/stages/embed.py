@@ -166,10 +166,11 @@ class EmbedStage:
         progress.offer_due = self._unsaved = True
         if progress.pending:
             self._learn()
-        learned = self._learner.learned(tracked_words(self._watch.current().matcher))
-        progress.version = self._publisher.offer(
-            learned, self._learner.samples, progress.offset, progress.version
-        )
+        if self._learner.samples:
+            learned = self._learner.learned(tracked_words(self._watch.current().matcher))
+            progress.version = self._publisher.offer(
+                learned, self._learner.samples, progress.offset, progress.version
+            )
         progress.unoffered, progress.waiting_since, progress.offer_due = 0, None, False
         self._save()
 
