@@ -39,10 +39,11 @@ class Baseline:
         mean = sum_before(posts, week) / np.maximum(sum_before(seen, week), 1)
         self.typical = np.where(days > 0, rhythm, mean)
         """Posts in the hour on an ordinary day, however busy today is."""
-        gaps = is_gap(posts, self.typical).astype(np.float64)
-        self.after_gap = sum_before(gaps, _LEVEL_HOURS) > 0
 
         forecast = self._level * rhythm
+        halved = posts < np.minimum(forecast, self.typical) / 2 - 10  # part of the hour was lost
+        gaps = is_gap(posts, self.typical) | halved
+        self.after_gap = sum_before(gaps.astype(np.float64), _LEVEL_HOURS) > 0
         noise = 1 / recent + 1 / (rhythm * np.maximum(days, 1))
         wobble = _wobble(posts, forecast, forecast + forecast**2 * noise, self._rhythmic)
         self.traffic_wobble = np.where(
