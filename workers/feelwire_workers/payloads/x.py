@@ -122,6 +122,7 @@ def is_from_x(message: Message) -> bool:
             or message.statuses is not None
             or message.tweet
             or message.delete
+            or message.user_delete
             or message.errors
             or message.limit
             or (message.meta and message.meta.result_count is not None)
@@ -139,7 +140,8 @@ def is_from_x(message: Message) -> bool:
 
 def items(message: Message) -> list[Item]:
     """One item for each post in the message."""
-    if message.text is not None or message.full_text is not None or message.delete:
+    notice = message.delete or message.user_delete
+    if message.text is not None or message.full_text is not None or notice:
         return [_item(message, {}, {})]
     includes = message.includes or _NOTHING
     originals = {tweet.key: tweet for tweet in includes.tweets + includes.posts}
