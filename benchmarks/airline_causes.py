@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from feelwire import Analyzer
-from feelwire.records import Match, Opinion
+from feelwire.records import Match, Opinion, Polarity
 from feelwire.training.datasets import read_rows
 
 
 class Read(NamedTuple):
     opinion: Opinion
-    negative: bool  # by the workers' label
+    label: Polarity  # the workers'
     reason: str | None  # None where the post is not negative, or the workers could not tell
 
 
@@ -32,7 +32,7 @@ def read_airline(data: Path, split: str, model: str) -> list[Read]:
     return [
         Read(
             opinion,
-            row["label"] == "negative",
+            row["label"],
             None if row["reason"] == "Can't Tell" else row["reason"],
         )
         for row, (opinion,) in zip(rows, Analyzer(model).judge(asked), strict=True)

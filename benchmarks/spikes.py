@@ -113,7 +113,7 @@ def month(
     times = minutes * 60 + random.integers(60, size=len(minutes))
     chosen = random.choice(own, len(times))
     tally = Counter(months=1, false=false_alerts(Timeline(posts, times, chosen), thresholds))
-    share = np.mean([posts[i].negative for i in own])
+    share = np.mean([posts[i].label == "negative" for i in own])
     for _ in range(bursts):
         start = int(random.integers(2 * HOUR, (DAYS - 1) * DAY))
         reason = random.choice(sorted({post.reason for post in posts if post.reason}))
@@ -144,6 +144,11 @@ def measure(posts: list[Read], months: int, bursts: int, thresholds: Thresholds,
     _print_row("all", total)
 
 
+def with_gold_polarity(posts: list[Read]) -> list[Read]:
+    """Tells the detector's own misses from the model's."""
+    return [p._replace(opinion=msgspec.structs.replace(p.opinion, polarity=p.label)) for p in posts]
+
+
 def _print_row(name: str, t: Counter[str]) -> None:
     bursts = max(t["bursts"], 1)
     print(
@@ -159,7 +164,10 @@ if __name__ == "__main__":
     parser.add_argument("--months", type=int, default=12, help="for each rate of posts")
     parser.add_argument("--bursts", type=int, default=8, help="in each month")
     parser.add_argument("--sensitivity", choices=list(THRESHOLDS), default="normal")
+    parser.add_argument("--gold", action="store_true", help="take polarity from the labels")
     given = parser.parse_args()
     read = read_airline(given.data, given.split, given.model)
+    if given.gold:
+        read = with_gold_polarity(read)
     seed = int(given.split == "test")
     measure(read, given.months, given.bursts, THRESHOLDS[given.sensitivity], seed)

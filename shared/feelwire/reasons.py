@@ -12,8 +12,8 @@ from feelwire.models.folder import SHIPPED
 from feelwire.text import words
 from feelwire.vectors import Floats, Ints, WordVectors
 
-SIMILARITY = 0.5
-"""The least cosine between a phrase and the centre of its group."""
+SIMILARITY = 0.45
+"""The least mean cosine between a phrase and those of its group."""
 MAX_GROUPS = 30
 
 _MAX_SEEDS = 300
@@ -81,23 +81,20 @@ def group(vectors: Floats, weights: Floats, similarity: float = SIMILARITY) -> l
     seeds = np.flatnonzero(weights)
     seeds = seeds[:: -(-len(seeds) // _MAX_SEEDS) or 1]
     nearness = np.maximum(vectors[seeds] @ vectors.T - np.float32(similarity), 0)
-    free = weights.astype(np.float32)
-    centres: list[Floats] = []
-    while free[seeds].any() and len(centres) < MAX_GROUPS:
-        seed = seeds[np.argmax(np.where(free[seeds] > 0, nearness @ free, -1))]
-        centre = vectors[seed]
-        for _ in range(2):
-            centre = _unit((free * (vectors @ centre >= similarity)) @ vectors)
-        free[vectors @ centre >= similarity] = free[seed] = 0
-        centres.append(centre)
-    if not centres:
-        return []
-    fits = vectors @ np.array(centres).T
-    nearest, fit = fits.argmax(axis=1), fits.max(axis=1)
-    order = np.argsort(-fit.round(5), kind="stable")
-    order = order[fit[order] >= similarity]
-    groups = (order[nearest[order] == index] for index in range(len(centres)))
-    return [rows for rows in groups if weights[rows].any()]
+    free = np.ones(len(vectors), np.bool_)
+    groups: list[Ints] = []
+    while free[seeds].any() and len(groups) < MAX_GROUPS:
+        seed = seeds[np.argmax(np.where(free[seeds], nearness @ (weights * free), -1))]
+        fit = vectors @ vectors[seed]
+        for _ in range(3):
+            members = free & (fit >= similarity)
+            members[seed] = True
+            # Not scaled to unit length, so a group that loosens gets harder to join.
+            fit = vectors @ ((weights * members) @ vectors / weights[members].sum())
+        rows = np.flatnonzero(members)
+        groups.append(rows[np.argsort(-fit[rows].round(5), kind="stable")])
+        free[rows] = False
+    return groups
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -35,8 +35,8 @@ class Thresholds(NamedTuple):
 
 
 THRESHOLDS: dict[Sensitivity, Thresholds] = {
-    "low": Thresholds(5.0, 2.5, 25, 500),
-    "normal": Thresholds(4.1, 1.8, 12, 100),
+    "low": Thresholds(5.5, 2.5, 25, 500),
+    "normal": Thresholds(4.3, 1.8, 12, 100),
     "high": Thresholds(3.3, 1.5, 6, 25),
 }
 
