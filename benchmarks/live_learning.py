@@ -93,7 +93,7 @@ class Bench:
             for sample in self.mixed(100_000)
         ]
         self.compare("flipped labels", flipped)
-        # A batch with one label contradicts nothing, so only the gate stands in the way.
+        # A batch with one label contradicts nothing, so these get past the filter.
         self.compare("flipped and sorted by label", sorted(flipped, key=lambda s: s.label))
         self.compare("spam", list(islice(spam(), 100_000)))
 
@@ -126,7 +126,7 @@ class Bench:
             print(f"  {title}: {ours:,.0f} ({ours / theirs:.0%})")
 
         timed("the whole learner: tokenising, filters, vocabulary and both tables")
-        sifted = list(map(SampleFilter(Base.load().strong_words).sift, batches))
+        sifted = list(map(SampleFilter(Base.load()).sift, batches))
         with (
             patch.object(SampleFilter, "sift", side_effect=sifted),
             patch.object(Learner, "_train_sentiment"),

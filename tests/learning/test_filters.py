@@ -1,4 +1,5 @@
 import random
+from itertools import accumulate
 
 import pytest
 from hypothesis import given
@@ -12,7 +13,7 @@ from tests.learning.streams import chatter, flipped
 
 @pytest.fixture
 def sieve(base):
-    return SampleFilter(base.strong_words)
+    return SampleFilter(base)
 
 
 def positive(*texts, author=None):
@@ -43,7 +44,7 @@ def test_the_label_is_hidden(sieve):
 def test_a_copy_is_dropped_in_the_same_batch_and_after_a_restart(base, sieve):
     copies = positive("@ann see https://a.example/1 :)", "@bob SEE https://a.example/2 😊")
     assert len(sieve.sift(copies)[0]) == 1
-    restored = SampleFilter(base.strong_words)
+    restored = SampleFilter(base)
     restored.restore(load_tensors(save_tensors(sieve.tensors())))
     assert restored.sift(copies)[0] == []
 
@@ -55,11 +56,12 @@ def test_spam_with_variations_is_dropped(sieve):
     assert len(sieve.sift(spam)[0]) < 40
 
 
-def test_distinct_posts_pass(base, sieve):
+def test_posts_that_share_only_common_words_pass(base, sieve):
     rng = random.Random(0)
-    common = [word for word in base.vectors.words[:2_000] if word.isalpha() and word != "rt"]
-    posts = positive(*(" ".join(rng.choices(common, k=12)) for _ in range(2_000)))
-    assert len(sieve.sift(posts)[0]) == 2_000
+    known = [word for word in base.vectors.words[:5_000] if word.isalpha()]
+    zipf = list(accumulate(1 / rank for rank in range(1, len(known) + 1)))
+    texts = (" ".join(rng.choices(known, cum_weights=zipf, k=14)) for _ in range(20_000))
+    assert sieve.sift(positive(*texts))[1]["duplicate"] < 20
 
 
 def test_an_author_gets_more_room_only_from_others(sieve):
@@ -78,8 +80,8 @@ def test_a_batch_whose_labels_contradict_its_words_is_dropped(sieve):
 
 
 @given(st.lists(st.tuples(st.text(max_size=30), st.none() | st.text(min_size=1)), max_size=8))
-def test_any_text_is_accounted_for(rows):
+def test_any_text_is_accounted_for(base, rows):
     samples = [Sample(text=text, label="negative", author=author) for text, author in rows]
-    lessons, outcomes = SampleFilter({"good": 1}).sift(samples)
+    lessons, outcomes = SampleFilter(base).sift(samples)
     assert outcomes.total() == len(samples)
     assert outcomes["learned"] == len(lessons)

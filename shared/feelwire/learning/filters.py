@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import chain, compress, repeat
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from feelwire.emoticons import hide, polarity_of
+from feelwire.learning.base import Base
 from feelwire.records import Sample
 from feelwire.text import HANDLE_WORD, words
 from feelwire.vectors import Tensors, pack_words, unpack_words
@@ -20,7 +21,8 @@ MAX_WORDS = 100  # of one sample
 AUTHOR_WINDOW = 10_000  # accepted samples
 AUTHOR_CAP = 50  # in one window
 NEAR_COPIES = 8  # let through, since unrelated posts sometimes share a band
-SHORT_POST = 8  # distinct words; with fewer, one changed word makes another post
+COMMONEST_WORDS = 200
+LONG_POST = 5  # distinct words besides those; with fewer, one changed word makes another post
 CONTRARY_Z = -3.0
 
 _BANDS, _HASHES_A_BAND = 4, 4
@@ -42,8 +44,9 @@ class Lesson(NamedTuple):
 
 
 class SampleFilter:
-    def __init__(self, strong_words: Mapping[str, int]) -> None:
-        self._strong_words = strong_words
+    def __init__(self, base: Base) -> None:
+        self._strong_words = base.strong_words
+        self._commonest = set(base.vectors.words[:COMMONEST_WORDS])
         self._signatures = np.zeros(_MEMORY, np.uint64)
         self._sightings = np.zeros(_MEMORY, np.uint8)
         self._authors: Counter[str] = Counter()
@@ -84,16 +87,18 @@ class SampleFilter:
     def _original(self, lessons: Sequence[Lesson]) -> list[bool]:
         """Copies share their set of words, and near copies a band of its MinHash."""
         sets = [set(lesson.words) for lesson in lessons]
-        sizes = np.fromiter(map(len, sets), np.intp)
-        firsts = sizes.cumsum() - sizes
-        codes = np.fromiter(map(zlib.crc32, map(str.encode, chain(*sets))), np.uint64)
-        hashes = _scrambled(codes * _MIXERS[:, None])
-        original = self._times_seen(np.add.reduceat(hashes[0], firsts)) == 0
-        long = sizes >= SHORT_POST
-        least = np.minimum.reduceat(hashes[1:], firsts, axis=1)[:, long]
-        bands = _scrambled(least.T.reshape(-1, _BANDS, _HASHES_A_BAND).sum(axis=2))
-        seen = self._times_seen(bands.ravel()).reshape(-1, _BANDS)
-        original[long] &= (seen < NEAR_COPIES).all(axis=1)
+        codes, firsts = _codes(sets)
+        sums = np.add.reduceat(_scrambled(codes * _MIXERS[0]), firsts)
+        original = self._times_seen(sums) == 0
+        # Unrelated posts would share the bands that the commonest words fill.
+        contents = [each - self._commonest for each in sets]
+        long = [index for index, content in enumerate(contents) if len(content) >= LONG_POST]
+        if long:
+            codes, firsts = _codes([contents[index] for index in long])
+            least = np.minimum.reduceat(_scrambled(codes * _MIXERS[1:, None]), firsts, axis=1)
+            bands = _scrambled(least.T.reshape(-1, _BANDS, _HASHES_A_BAND).sum(axis=2))
+            seen = self._times_seen(bands.ravel()).reshape(-1, _BANDS)
+            original[long] &= (seen < NEAR_COPIES).all(axis=1)
         return list(original.tolist())
 
     def _times_seen(self, signatures: Hashes) -> NDArray[np.intp]:
@@ -142,6 +147,13 @@ def _read(sample: Sample) -> Lesson | str:
     if len(shown) < len(post) and set(map(polarity_of, set(post) - set(shown))) != {sample.label}:
         return "mixed"
     return Lesson(shown[:MAX_WORDS], sample.label == "positive", sample)
+
+
+def _codes(sets: Sequence[set[str]]) -> tuple[Hashes, NDArray[np.intp]]:
+    """The words' checksums end to end, and where each set starts."""
+    sizes = np.fromiter(map(len, sets), np.intp)
+    codes = np.fromiter(map(zlib.crc32, map(str.encode, chain(*sets))), np.uint64)
+    return codes, sizes.cumsum() - sizes
 
 
 def _scrambled(hashes: Hashes) -> Hashes:

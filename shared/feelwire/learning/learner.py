@@ -46,7 +46,7 @@ class Learner:
 
     def __init__(self, base: Base, limits: Limits, probes: Mapping[str, str]) -> None:
         self._base, self._probes = base, probes
-        self._filter = SampleFilter(base.strong_words)
+        self._filter = SampleFilter(base)
         self._vocabulary = Vocabulary(limits)
         self._labels = np.zeros((2, 2))  # negative and positive, for each period
         self.samples = 0
