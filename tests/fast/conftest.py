@@ -62,8 +62,9 @@ def data(tmp_path_factory):
 
     for name in EMOTICON_SETS:
         write(name, lambda: post(["negative", "positive"]), 1500)
-    for name in (*OTHER_SETS, "polarity/dong2014/train", "polarity/dong2014/test"):
+    for name in (*OTHER_SETS, "polarity/brands_sxsw/train", "polarity/dong2014/train"):
         write(name, post, 120)
+    write("polarity/dong2014/test", post, 120)
     for name in ("ghazi/train", "ghazi/test", "emocause/train", "brand_posts/dev"):
         write(f"causes/{name}", feeling, 90)
     (folder / "lexicons").mkdir()

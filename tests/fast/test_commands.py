@@ -13,7 +13,7 @@ ROWS = """Text,Target,Label,Emotion,Cause
 "Furious with Pexo for losing my parcel",Pexo,Negative,anger,losing my parcel
 I love Kovari,Kovari,pos,joy,
 Pexo opens on Tuesday,Pexo,neutral,none,
-"[b]Pexo[/b] is wonderful \x1b[2J",Pexo,negative,,
+"Pexo is wonderful, the best [b]ever[/b] \x1b",Pexo,negative,,
 """
 
 
@@ -60,7 +60,7 @@ def test_eval_as_json(file):
 def test_eval_as_tables_and_a_picture(file, tmp_path):
     shown = run("eval", file(ROWS), "--model", "fast", "--plot", tmp_path / "scores.png")
     assert "75.0%" in shown
-    assert "[b]Pexo[/b] is wonderful" in shown
+    assert "[b]ever[/b]" in shown
     assert "\x1b" not in shown
     assert (tmp_path / "scores.png").read_bytes().startswith(b"\x89PNG")
 

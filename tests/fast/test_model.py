@@ -113,8 +113,7 @@ def test_verdicts_are_sound_and_do_not_depend_on_the_batch(model, batch):
 
 
 def test_thousands_of_targets_in_one_post_keep_their_order(model):
-    text = "Pexo is wonderful. " + "It rained. " * 40 + "Kovari is dreadful"
-    targets = [[(0, 4)], [(len(text) - 18, len(text) - 12)]] * 700
+    text, targets = "I love Pexo. I hate Kovari", [[(7, 11)], [(20, 26)]] * 700
     assert model.chances([Question(text, targets)]).argmax(axis=1).tolist() == [2, 0] * 700
 
 

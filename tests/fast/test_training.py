@@ -65,7 +65,7 @@ def test_serving_scores_what_training_fitted(model):
     texts = ["Pexo is not good, but Pexo is cheap", "Pexo 😡 zzxq", "Pexo", "Pexo rocks. So fast!"]
     questions = [Question(text, [[(0, 4), (22, 26)][: text.count("Pexo")]]) for text in texts] * 3
     fitter = Fitter(Features.of(questions, model.reader, model.space), model.weights.head)
-    head, scores = fitter.polarity(signs_of(np.arange(12) % 4 % 3, 3), np.full(12, 0.01), 10)
+    head, scores = fitter.polarity(signs_of(np.arange(12) % 4 % 3, 3), np.full(12, 0.01), fit_svm)
     served = FastModel("test", model.vectors, replace(model.weights, head=head))
     np.testing.assert_allclose(served.chances(questions), head.chances(scores), atol=1e-3)
 
@@ -79,6 +79,9 @@ def test_training_from_the_public_sets(data, tmp_path, monkeypatch):
     own = read_examples(data, "causes/brand_posts/dev")
     monkeypatch.setattr(recipe, "labelled_examples", lambda data, split: own)
     monkeypatch.setattr(recipe, "written_examples", list)
+    pool = [Question("Pexo is superb, @ann", [[(0, 4)], [(17, 20)]])]
+    monkeypatch.setattr(recipe, "teaching_pool", lambda data: pool)
+    assert [row.label for row in recipe.taught_examples(data, silent)] == ["positive"]
     recipe.train(data, tmp_path)
     model = load_model(tmp_path)
     leanings = dict(zip(model.vectors.words, model.space.leanings, strict=False))
@@ -89,7 +92,7 @@ def test_training_from_the_public_sets(data, tmp_path, monkeypatch):
 
 def test_the_polarity_papers_tables(model, data):
     models, pools, lexicons, tables = polarity_tables(model, data, silent, "test")
-    name, cv, their_cv, accuracy, their_accuracy, _, their_f1 = models.rows[-1]
+    name, cv, their_cv, accuracy, their_accuracy, _, their_f1 = models.rows[3]
     assert (name, their_cv, their_accuracy, their_f1) == ("Target-dep+", 67.4, 71.1, 69.9)
     assert min(cv, float(accuracy.partition("%")[0])) > 90
     assert all(row[1] > 80 for table in (pools, lexicons, tables) for row in table.rows)

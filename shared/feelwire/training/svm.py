@@ -14,6 +14,12 @@ from feelwire.vectors import Floats, Ints
 
 Sparse = Any  # a scipy.sparse array
 
+BATCH = 512
+MIN_STEPS = 100
+DENSE_RATE = 5e-4
+SPARSE_RATE = 0.015
+FIRST_EFFORT = 100.0
+
 
 class Linear(NamedTuple):
     """A row of `weights` for each column of the features, dense ones first."""
@@ -98,3 +104,42 @@ def fit_svm(
         options={"maxiter": iterations, "ftol": 1e-6},
     )
     return unpack(result.x)
+
+
+def descend_svm(
+    dense: Floats,
+    signs: Floats,
+    weights: Floats,
+    *,
+    sparse: Sparse,
+    offsets: Floats,
+    passes: int = 3,
+) -> Linear:
+    """The same loss by stochastic descent, held back by its few passes in place of a C.
+
+    On a hundred thousand rows it does better on dev splits than `fit_svm`, in a tenth of the time.
+    """
+    repeats = np.ceil(weights).astype(np.intp)  # a heavy row is shown several times instead
+    shown = np.repeat(np.arange(len(signs)), repeats)
+    shares = (weights / repeats.clip(1)).astype(np.float32)[:, None]
+    rng = np.random.default_rng(0)
+    order = np.concatenate([rng.permutation(shown) for _ in range(passes)])
+    batches = np.array_split(order, max(len(order) // BATCH, MIN_STEPS))
+
+    # Adam for the dense columns and the bias, and AdaGrad for the sparse columns.
+    layer, momentum, variance = np.zeros((3, dense.shape[1] + 1, signs.shape[1]), np.float32)
+    table = np.zeros((sparse.shape[1], signs.shape[1]), np.float32)
+    effort = np.full(len(table), FIRST_EFFORT, np.float32)
+    for step, rows in enumerate(batches, 1):
+        block, indicators = dense[rows], sparse[rows]
+        scores = offsets[rows] + block @ layer[:-1] + layer[-1] + indicators @ table
+        errors = -shares[rows] * signs[rows] * np.maximum(1 - signs[rows] * scores, 0)
+        gradient = np.vstack([(errors.T @ block).T, errors.sum(axis=0)])
+        momentum += 0.2 * (gradient - momentum)
+        variance += 0.01 * (gradient**2 - variance)
+        rate = DENSE_RATE * min(step / 10, 1) * (1 - step / len(batches))
+        layer -= rate * momentum / (np.sqrt(variance) + 1e-3)
+        gradient = indicators.T @ errors
+        effort += np.einsum("ij,ij->i", gradient, gradient)
+        table -= gradient * (SPARSE_RATE / np.sqrt(effort))[:, None]
+    return Linear(np.vstack([layer[:-1], table]), layer[-1])

@@ -72,9 +72,9 @@ def _train_from_public_sets(kind: str, data: Path, out: Path) -> None:
         train_fast(data, out, progress_bar)
     elif kind == "accurate":
         try:
-            from feelwire.training.accurate import train as train_accurate
+            from feelwire.training.accurate.pipeline import train as train_accurate
 
-            train_accurate(data, out, out.with_name(f"{out.name}-checkpoints"))
+            train_accurate(data, out, Path(f"{out.absolute()}-checkpoints"), progress_bar)
         except ModuleNotFoundError as error:
             raise InvalidInputError(
                 f"training the accurate model needs {error.name}: pip install 'feelwire[train]'"

@@ -159,7 +159,8 @@ def _cause(row: Row, text: str) -> Span | None:
         words = _converted(given, Phrase, "cause").text if isinstance(given, dict) else None
         if not (words := words or _cell(row, "cause")):
             return None
-        if not (found := re.search(re.escape(words), text, re.IGNORECASE)):
+        pattern = r"\s+".join(map(re.escape, words.split()))
+        if not (found := re.search(pattern, text, re.IGNORECASE)):
             raise InvalidInputError(f"the cause {words[:60]!r} is not in the text, word for word")
         start, end = found.span()
     if not 0 <= start < end <= len(text):

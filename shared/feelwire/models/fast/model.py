@@ -8,7 +8,7 @@ from feelwire.errors import ModelError
 from feelwire.models.base import Question, Verdict
 from feelwire.models.fast.causes import Scene, best_of_each
 from feelwire.models.fast.chunker import CuePlaces, chunk
-from feelwire.models.fast.contexts import MAX_MENTIONS, Contexts, contexts_of
+from feelwire.models.fast.contexts import WHOLE_POST_STRIDE, Contexts, contexts_of
 from feelwire.models.fast.cues import EMOTIONS_OF, choose_cues
 from feelwire.models.fast.polarity import Scorer, Space
 from feelwire.models.fast.tokens import Reader
@@ -16,7 +16,9 @@ from feelwire.models.fast.weights import HEADS_FILE, VECTORS_FILE, Weights
 from feelwire.records import EMOTIONS, POLARITIES, Span
 from feelwire.vectors import Floats, Ints, WordVectors
 
-CONTEXTS_AT_ONCE = 1024  # bounds the memory, however many targets a batch has
+# These bound the memory, however many targets and mentions a batch has.
+CONTEXTS_AT_ONCE = 768
+TARGETS_AT_ONCE = 64  # of one post
 
 _NEUTRAL, _NONE = POLARITIES.index("neutral"), EMOTIONS.index("none")
 _ALLOWED = [EMOTIONS_OF[polarity] for polarity in POLARITIES]
@@ -108,18 +110,15 @@ class FastModel:
 
 def batched_contexts(reader: Reader, questions: Sequence[Question]) -> Iterator[Contexts]:
     """The contexts of every target, in order, some hundreds at a time."""
-    most = CONTEXTS_AT_ONCE // 2
     batch: list[Question] = []
     load = 0
     for question in questions:
         text, targets = question
-        for start in range(0, len(targets), most):
-            batch.append(
-                question if len(targets) <= most else Question(text, targets[start : start + most])
-            )
-            # A long post takes the room of several short ones.
-            load += min(len(targets), most) * min(1 + len(text) // 300, MAX_MENTIONS)
-            if load >= most:
+        for first in range(0, len(targets), TARGETS_AT_ONCE):
+            some = targets[first : first + TARGETS_AT_ONCE]
+            batch.append(question if len(some) == len(targets) else Question(text, some))
+            load += (sum(map(len, some)) or 1) + len(text) // WHOLE_POST_STRIDE
+            if load >= CONTEXTS_AT_ONCE:
                 yield contexts_of(reader.read([text for text, _ in batch]), batch)
                 batch, load = [], 0
     if batch:

@@ -54,7 +54,9 @@ def split_and_pool(
         chosen.append(rows[members])
         sizes.append(np.bincount(owners[members], minlength=len(contexts)))
         lengths.append(np.bincount(owners, present, len(contexts)) if lexicon_only else sizes[-1])
-    values, segments = _pool(table, *map(np.concatenate, (chosen, sizes, lengths)))
+    values, segments = _pool(
+        table, np.concatenate(chosen), np.concatenate(sizes), np.concatenate(lengths)
+    )
     return Pooled(values, segments.reshape(len(parts), len(contexts)))
 
 

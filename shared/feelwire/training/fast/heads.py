@@ -1,6 +1,6 @@
 """Fitting the heads that give polarity and emotion."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -71,12 +71,12 @@ class Fitter:
         self._used = np.flatnonzero(np.bincount(hashed.indices) >= MIN_ROWS)
         self._hashed = hashed[:, self._used] * np.float32(HASHED_GAIN)
 
-    def polarity(self, signs: Floats, costs: Floats, iterations: int) -> tuple[Head, Floats]:
+    def polarity(
+        self, signs: Floats, costs: Floats, solve: Callable[..., Linear]
+    ) -> tuple[Head, Floats]:
         """The corrected head, and its scores for every row. A row of no cost is held out."""
         base, offsets = self._base, self._offsets
-        fitted = fit_svm(
-            self._dense, signs, costs, sparse=self._hashed, offsets=offsets, iterations=iterations
-        )
+        fitted = solve(self._dense, signs, costs, sparse=self._hashed, offsets=offsets)
         weights, bias = self._scaler.fold_into(fitted)
         pooled, zoned, used = np.split(weights, [self._pooled, self._dense.shape[1]])
         head = Head(

@@ -43,7 +43,7 @@ class Setting(NamedTuple):
 
 
 # Each row: its name, its setting, and what the paper reports.
-MODELS = [
+MODELS: list[tuple[str, Setting, float | None, float | None, float | None]] = [
     ("Target-ind", Setting(F), 59.22, 67.3, 66.4),
     ("Target-dep−", Setting(T), 65.38, None, None),
     ("Target-dep", Setting(F + T), 65.72, 69.7, 68.0),
@@ -132,7 +132,11 @@ def polarity_tables(model: FastModel, data: Path, progress: Progress, split: str
     train, test = (read_examples(data, f"polarity/dong2014/{name}") for name in splits)
     experiment = Experiment(model, read_lexicons(data), train)
     models: list[list[Cell]] = []
-    for name, setting, their_cv, their_accuracy, their_f1 in progress("The four models", MODELS):
+    # The paper too takes the lexicons that do best in cross-validation.
+    lexicons = [setting for _, setting, _ in ABLATIONS["Lexicons (Target-dep+)"]]
+    best = max(progress("Choosing lexicons", lexicons), key=experiment.cross_validate)
+    chosen = [*MODELS, (f"Target-dep+, {' with '.join(best.lexicons)}", best, None, None, None)]
+    for name, setting, their_cv, their_accuracy, their_f1 in progress("The models", chosen):
         predicted = experiment.predict(test, setting._replace(tables=BOTH))
         accuracy, f1 = metrics.intervals(polarity_labels(test), predicted)
         cv = percent(experiment.cross_validate(setting)[0])

@@ -1,98 +1,130 @@
 """What the shipped fast model learns from, and how much each source counts."""
 
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
+from feelwire.analyzer import BATCH_SIZE
+from feelwire.models import load_model
 from feelwire.models.base import Question
 from feelwire.models.fast.polarity import Head, Space
 from feelwire.models.fast.tokens import Reader
 from feelwire.models.fast.weights import HEADS_FILE, VECTORS_FILE, Weights
 from feelwire.models.folder import write_folder
 from feelwire.records import POLARITIES
-from feelwire.training.datasets import Example, read_examples
+from feelwire.text import words
+from feelwire.training.accurate.pool import teaching_pool
+from feelwire.training.datasets import Example, read_examples, read_rows
 from feelwire.training.evaluation import polarity_labels, questions_of
 from feelwire.training.fast.causes import Lesson, cause_examples, fit_extractor, scene_of
+from feelwire.training.fast.drills import drills
 from feelwire.training.fast.heads import Features, Fitter, blank_head, fit_emotions, sharpness_for
-from feelwire.training.fast.word_vectors import polarity_axis, train_vectors, vader_lexicon
+from feelwire.training.fast.word_vectors import polarity_axis, train_vectors
 from feelwire.training.labels import labelled_examples, written_examples
 from feelwire.training.progress import Progress, silent
-from feelwire.training.svm import signs_of
-from feelwire.vectors import Floats, WordVectors
+from feelwire.training.svm import descend_svm, signs_of
+from feelwire.vectors import WordVectors
 
 NAME = "fast-1"
-COST = 0.003
-ITERATIONS = 40
-CALIBRATION_SHARE = 25  # one post in this many is kept from the SVM, to calibrate it
+
+# Everything below was chosen on dev splits.
+OWN_WEIGHT, WRITTEN_WEIGHT, DRILL_WEIGHT, TAUGHT_WEIGHT, MESSAGE_WEIGHT = 0.35, 1.2, 0.4, 0.4, 0.3
+PUBLIC_WEIGHTS = {
+    "polarity/dong2014/fit": 3.5,
+    "polarity/newsmtsc/train": 0.3,
+    "polarity/brands_sxsw/train": 0.3,
+}
+# SemEval's training rows are mostly positive, which says nothing of the next topic.
+SEMEVAL_WEIGHTS = {"negative": 2.3, "neutral": 1.0, "positive": 0.6}
+NEUTRAL_SHIFT = -0.1  # a linear model retreats to "neutral" on complaints with no telling word
+DRILLS = 5000
+TAUGHT_POSTS = 70_000
+CALIBRATION_SHARE = 25  # one real post in this many is kept from the SVM, to calibrate it
 
 
-class Source(NamedTuple):
-    """`signs` and `weights` have an entry for each target of each question."""
-
-    questions: Sequence[Question]
-    signs: Floats
-    weights: Floats
-
-    @classmethod
-    def of(cls, examples: Sequence[Example], weight: float) -> "Source":
-        return cls(
-            questions_of(examples),
-            signs_of(polarity_labels(examples), len(POLARITIES)),
-            np.full(len(examples), weight, np.float32),
-        )
+class Row(NamedTuple):
+    example: Example
+    weight: float
+    is_real: bool = True  # neither generated nor labelled by the accurate model
 
 
 def train(data: Path, out: Path, progress: Progress = silent) -> None:
     """Trains everything from the public sets in `data`, and writes the model folder `out`."""
     files = train_vectors(data, progress)
-    own = labelled_examples(data, "fit") + written_examples()
-    weights = train_weights(files, sources(data, own), own, progress)
+    weights = train_weights(data, files, taught_examples(data, progress), progress)
     write_folder(out, "fast", NAME, {**files, HEADS_FILE: weights.to_bytes()})
 
 
-def sources(data: Path, own: Sequence[Example]) -> list[Source]:
-    return [
-        Source.of(own, 0.5),
-        Source.of(read_examples(data, "polarity/dong2014/fit"), 3),
-        Source.of(read_examples(data, "polarity/semeval2017_topic/train")[::3], 0.5),
+def taught_examples(data: Path, progress: Progress) -> list[Example]:
+    """The accurate model's labels on unlabelled tweets."""
+    # The handles in these tweets are mostly friends'; a tracked handle is addressed otherwise.
+    asked = [
+        (text, tuple(spans))
+        for text, targets in teaching_pool(data)[:TAUGHT_POSTS]
+        for spans in targets
+        if not spans or "@" not in text[max(spans[0][0] - 1, 0) : spans[0][0] + 1]
     ]
+    teacher, examples = load_model("accurate"), []
+    for start in progress("Asking the accurate model", range(0, len(asked), BATCH_SIZE)):
+        batch = asked[start : start + BATCH_SIZE]
+        verdicts = teacher.judge([Question(text, [spans]) for text, spans in batch])
+        for (text, spans), verdict in zip(batch, verdicts, strict=True):
+            label = POLARITIES[np.argmax([verdict.negative, verdict.neutral, verdict.positive])]
+            examples.append(Example(text, "", spans, label))
+    return examples
 
 
 def train_weights(
-    files: Mapping[str, bytes],
-    polarity_sources: Sequence[Source],
-    with_causes: Sequence[Example],
-    progress: Progress,
+    data: Path, files: Mapping[str, bytes], taught: Sequence[Example], progress: Progress
 ) -> Weights:
     vectors = WordVectors.from_bytes(files[VECTORS_FILE])
-    lexicon, axis = vader_lexicon(), polarity_axis(vectors, files)
+    valences = SentimentIntensityAnalyzer().lexicon
+    lexicon = tuple(word for word in valences if words(word) == [word])
+    axis = polarity_axis(vectors, files)
     space, reader = Space.of(vectors, lexicon, axis), Reader(vectors.rows)
+    labelled, written = labelled_examples(data, "fit"), written_examples()
+
     steps = iter(progress("Polarity and causes", range(2)))
     next(steps)
-    head = train_head(polarity_sources, reader, space)
+    rows = [
+        *public_rows(data),
+        *(Row(example, OWN_WEIGHT) for example in labelled),
+        *(Row(example, WRITTEN_WEIGHT, False) for example in written),
+        *(Row(example, DRILL_WEIGHT, False) for example in drills(valences, vectors.words, DRILLS)),
+        *(Row(example, TAUGHT_WEIGHT, False) for example in taught),
+    ]
+    head = train_head(rows, reader, space)
     next(steps)
-    examples = cause_examples(with_causes)
-    lesson = Lesson.of(scene_of(examples, reader, space.leanings), [e.cause for e in examples])
-    extractor = fit_extractor(lesson, "regression")  # on tweets it beats the paper's classifier
+    felt = cause_examples(labelled + written)
+    lesson = Lesson.of(scene_of(felt, reader, space.leanings), [row.cause for row in felt])
+    extractor = fit_extractor(lesson, "regression")  # it gives fewer false causes on tweets
     next(steps, None)
-    return Weights(lexicon, axis, head, fit_emotions(with_causes, reader, space), extractor)
+    return Weights(lexicon, axis, head, fit_emotions(labelled + written, reader, space), extractor)
 
 
-def train_head(parts: Sequence[Source], reader: Reader, space: Space) -> Head:
-    questions = [question for part in parts for question in part.questions]
-    signs = np.concatenate([part.signs for part in parts])
-    weights = np.concatenate([part.weights for part in parts])
-    held = np.array(
-        [
-            zlib.crc32(text.encode()) % CALIBRATION_SHARE == 0
-            for text, targets in questions
-            for _ in targets
-        ]
-    )
-    fitter = Fitter(Features.of(questions, reader, space), blank_head(space))
-    head, scores = fitter.polarity(signs, COST * weights * ~held, ITERATIONS)
-    return replace(head, sharpness=sharpness_for(scores[held], signs[held].argmax(axis=1)))
+def public_rows(data: Path) -> Iterator[Row]:
+    for name, weight in PUBLIC_WEIGHTS.items():
+        yield from (Row(example, weight) for example in read_examples(data, name))
+    for example in read_examples(data, "polarity/semeval2017_topic/train"):
+        yield Row(example, SEMEVAL_WEIGHTS[example.label])
+    for message in islice(read_rows(data, "message/kaggle_tweets/train"), 0, None, 2):
+        yield Row(Example(message["text"], "", (), message["label"]), MESSAGE_WEIGHT)
+
+
+def train_head(rows: Sequence[Row], reader: Reader, space: Space) -> Head:
+    examples = [row.example for row in rows]
+    labels = polarity_labels(examples)
+    held = np.array([zlib.crc32(e.text.encode()) % CALIBRATION_SHARE == 0 for e in examples])
+    held &= [row.is_real for row in rows]
+    weights = np.array([row.weight for row in rows], np.float32) * ~held
+    fitter = Fitter(Features.of(questions_of(examples), reader, space), blank_head(space))
+    head, scores = fitter.polarity(signs_of(labels, len(POLARITIES)), weights, descend_svm)
+    shift = np.array([0, NEUTRAL_SHIFT, 0], np.float32)
+    sharpness = sharpness_for(scores[held] + shift, labels[held])
+    return replace(head, bias=head.bias + shift, sharpness=sharpness)

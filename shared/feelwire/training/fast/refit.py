@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,12 +14,13 @@ from feelwire.training import metrics
 from feelwire.training.datasets import Example
 from feelwire.training.evaluation import polarity_labels, questions_of
 from feelwire.training.fast.heads import Features, Fitter, fit_emotions, sharpness_for
-from feelwire.training.svm import signs_of
+from feelwire.training.svm import fit_svm, signs_of
 from feelwire.vectors import Floats
 
 COSTS = (0.0005, 0.002, 0.008)
 FOLDS = 3
-ITERATIONS = 30
+
+_solve = partial(fit_svm, iterations=30)
 
 
 def refit(files: Mapping[str, bytes], examples: Sequence[Example]) -> dict[str, bytes]:
@@ -34,12 +36,12 @@ def refit(files: Mapping[str, bytes], examples: Sequence[Example]) -> dict[str, 
         scores = np.zeros_like(signs)
         for fold in range(FOLDS):
             costs = np.float32(cost) * (folds != fold)
-            scores[folds == fold] = fitter.polarity(signs, costs, ITERATIONS)[1][folds == fold]
+            scores[folds == fold] = fitter.polarity(signs, costs, _solve)[1][folds == fold]
         return scores
 
     trials = {cost: held_out_scores(cost) for cost in COSTS}
     cost = max(trials, key=lambda cost: metrics.macro_f1(labels, trials[cost].argmax(axis=1)))
-    head, _ = fitter.polarity(signs, np.full(len(signs), cost, np.float32), ITERATIONS)
+    head, _ = fitter.polarity(signs, np.full(len(signs), cost, np.float32), _solve)
     emotions = fit_emotions(examples, model.reader, model.space, model.weights.emotions)
     head = replace(head, sharpness=sharpness_for(trials[cost], labels))
     return {**files, HEADS_FILE: replace(model.weights, head=head, emotions=emotions).to_bytes()}

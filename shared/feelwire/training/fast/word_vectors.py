@@ -1,4 +1,4 @@
-"""Training both vector tables, and the lexicon that goes with them, from the public sets."""
+"""Training both vector tables from the public sets."""
 
 import html
 import random
@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from feelwire.emoticons import WORDS as EMOTICONS
 from feelwire.learning.skipgram import SkipGram
@@ -104,10 +103,6 @@ def polarity_axis(vectors: WordVectors, files: Mapping[str, bytes]) -> Floats:
     network = Network.from_tensors(load_tensors(files[LEARNING_FILE]))
     table = vectors.sentiment
     return np.linalg.lstsq(table, network.polarities(table))[0].astype(np.float32)
-
-
-def vader_lexicon() -> tuple[str, ...]:
-    return tuple(word for word in SentimentIntensityAnalyzer().lexicon if words(word) == [word])
 
 
 def _read(data: Path, name: str) -> Posts:
