@@ -16,7 +16,7 @@ KEYS_PER_REASON = 30
 
 _LABEL_CHOICES = 5
 _LABEL_LENGTH = 60
-_NEEDS_MORE = grammar.DETERMINER | grammar.CONJUNCTION | grammar.SUBORDINATOR
+_NEEDS_MORE = grammar.DETERMINER | grammar.CONJUNCTION | grammar.SUBORDINATOR | grammar.PREPOSITION
 
 
 def rank_reasons(
