@@ -6,6 +6,7 @@ Needs the `train` extra. The peer's classifier layer is untrained, which does no
 """
 
 import argparse
+import gc
 import random
 import tempfile
 import time
@@ -95,6 +96,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         jobs |= {name: (job, 128) for name, job in peers(Path(folder)).items()}
 
+    gc.freeze()  # or every job would pay for sweeping torch's objects
     # Taking turns lets a busy machine slow every job alike.
     seconds = dict.fromkeys(jobs, 0.0)
     for turn in range(arguments.rounds):

@@ -1,6 +1,7 @@
 """The whole training run: a teacher, its answers on unlabelled posts, and the student."""
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from pathlib import Path
 from random import Random
 
@@ -34,8 +35,12 @@ def train(data: Path, out: Path, checkpoints: Path, progress: Progress = silent)
     sources = read_sources(data)
     sources["taught"] = _taught(data, sources, checkpoints, progress)
     student, vocabulary = new_student()
-    for stage in (recipe.GROUNDING, recipe.DISTILLING):
-        fit(student, Speller(vocabulary), sources, stage, checkpoints, progress)
+    speller = Speller(vocabulary)
+    fit(student, speller, sources, recipe.GROUNDING, checkpoints, progress)
+    grounded = deepcopy(student)
+    fit(student, speller, sources, recipe.DISTILLING, checkpoints, progress)
+    for final, earlier in zip(student.parameters(), grounded.parameters(), strict=True):
+        final.data.lerp_(earlier.data, recipe.GROUNDED_SHARE)
     write_folder(out, "accurate", recipe.NAME, model_files(student, vocabulary, sources))
 
 
@@ -52,7 +57,8 @@ def _taught(data: Path, sources: Sources, checkpoints: Path, progress: Progress)
     fit(teacher, speller, sources, recipe.TEACHING, checkpoints, progress)
     network = export_network(teacher, _sample(sources, speller))
     runtime = Runtime(network, speller.start, speller.end, torch.get_num_threads())
-    teach(runtime, speller, teaching_pool(data), checkpoints / "taught", progress)
+    pool = teaching_pool(data)[: recipe.TAUGHT_POSTS]
+    teach(runtime, speller, pool, checkpoints / "taught", progress)
     return list(taught_lessons(checkpoints / "taught", export_heads(teacher)))
 
 

@@ -43,24 +43,27 @@ GROUNDING = Stage(
 DISTILLING = Stage(
     "distilling",
     draws={
-        "taught": 150_000,
-        "labelled": 26_000,
-        "written": 18_000,
-        "spliced": 10_000,
-        "dong": 11_000,
-        "semeval": 9_000,
-        "messages": 3_000,
-        "emotions": 2_000,
+        "taught": 126_000,
+        "labelled": 47_000,
+        "written": 37_000,
+        "spliced": 12_000,
+        "dong": 22_000,
+        "semeval": 14_000,
+        "messages": 8_000,
+        "emotions": 3_000,
         "prose": 3_000,
     },
     rate=2e-4,
     pieces_a_batch=1500,
     renamed=0.35,
-    twinned=0.12,
+    twinned=0.08,
 )
+TAUGHT_POSTS = 68_000
+GROUNDED_SHARE = 0.3  # of the final weights, which undoes some overfitting to the labels
 
-# Added to the served heads' logits.
-POLARITY_SHIFT = (0.0, 0.0, 0.0)  # negative, neutral, positive
-NO_EMOTION_SHIFT = 0.0
-PRESENCE_SHIFT = (0.0, 0.0)  # cue, cause
-TEMPERATURE = 1.0
+# Added to the served heads' logits. Over half of our real labels are neutral, which is more than
+# among posts addressed to a brand.
+POLARITY_SHIFT = (0.9, 0.0, 0.5)  # negative, neutral, positive
+NO_EMOTION_SHIFT = -0.7
+PRESENCE_SHIFT = (0.25, 0.25)  # cue, cause
+TEMPERATURE = 1.2

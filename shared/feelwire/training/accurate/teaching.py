@@ -76,7 +76,7 @@ def _answers(runtime: Runtime, speller: Spelling, pool: Sequence[Question]) -> I
         for reading, _, _, asked in run.windows:
             rows = slice(row, row := row + len(asked))
             sums = np.add.reduceat(run.inside[rows], reading.firsts[:-1], axis=-1)
-            by_word = sums / np.diff(reading.firsts).astype(np.float32)
+            by_word = np.divide(sums, np.diff(reading.firsts), dtype=np.float32)
             yield _Answer(pool[asked[0][0]], _packed(run.features[rows]), _packed(by_word))
 
 
