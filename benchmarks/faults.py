@@ -100,7 +100,7 @@ class Faults:
     def _redis(self, *command: str) -> None:
         def answered() -> bool:
             with (
-                suppress(redis.ConnectionError),
+                suppress(redis.RedisError),
                 closing(redis.from_url(self._store.url)) as client,
             ):
                 client.execute_command(*command)

@@ -68,7 +68,7 @@ def test_versions_share_a_key_and_are_ordered(read):
 
 
 def test_notices_and_deletions(read):
-    *notices, first, second, account = read(
+    *notices, first, second, account, bare = read(
         {"limit": {"track": 5}},
         {"meta": {"result_count": 0}},
         {"errors": [{"title": "operational-disconnect"}]},
@@ -76,10 +76,11 @@ def test_notices_and_deletions(read):
         {"delete": {"status": {"id": 1, "id_str": "1"}}},
         {"data": {"delete": {"tweet": {"id": "1"}}}},
         {"data": {"user_delete": {"user": {"id": "7"}}}},
+        {"user_delete": {"user": {"id": "7"}}},
     )
     assert notices == [Notice()] * 4
     assert first == second == Deletion(key="x:1")
-    assert account == AccountDeletion(author=read(v1(1, "a"))[0].author())
+    assert account == bare == AccountDeletion(author=read(v1(1, "a"))[0].author())
 
 
 def test_a_bad_post_in_a_page_stands_alone(read):

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from feelwire_workers.cli.options import Config, RedisUrl, State
+from feelwire_workers.cli.stored import stored_settings
 
 
 def board(
@@ -21,9 +22,10 @@ def board(
     from feelwire_workers.logs import configure_logs
     from feelwire_workers.loop import stop_on_signals
     from feelwire_workers.store import open_store
-    from feelwire_workers.viewing import reading_settings
 
-    settings = reading_settings(config, state, redis, board={"host": host, "port": port})
+    settings = stored_settings(
+        config, state, redis=redis, needs="store", board={"host": host, "port": port}
+    )
     configure_logs(settings.log_level)
     store = open_store(settings)
     with stop_on_signals() as stop, serve_board(settings, store, any_port=False) as address:

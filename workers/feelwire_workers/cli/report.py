@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from feelwire_workers.cli.options import Config, RedisUrl, State
+from feelwire_workers.cli.stored import stored_settings
 
 _FORMATS = ["%Y-%m-%d", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S%z", "%Y-%m-%d %H:%M"]
 
@@ -23,10 +24,12 @@ def report(
     table: Annotated[bool, Option("--table", help="Print the table even when piped.")] = False,
     config: Config = None,
 ) -> None:
-    """Show each target's mood, causes and alerts: a table, or JSON Lines when piped."""
+    """Show each target's mood, causes and alerts.
+
+    A table on a terminal, and JSON Lines when piped.
+    """
     from feelwire_workers.report import print_report
     from feelwire_workers.store import open_store
-    from feelwire_workers.viewing import reading_settings
 
-    settings = reading_settings(config, state, redis)
+    settings = stored_settings(config, state, redis=redis, needs="store")
     print_report(settings, open_store(settings), readable=table, since=since, until=until)

@@ -77,7 +77,7 @@ def _train_from_public_sets(kind: str, data: Path, out: Path) -> None:
             train_accurate(data, out, Path(f"{out.absolute()}-checkpoints"), progress_bar)
         except ModuleNotFoundError as error:
             raise InvalidInputError(
-                f"training the accurate model needs {error.name}: pip install 'feelwire[train]'"
+                f"training the accurate model needs {error.name}: pip install '.[train]'"
             ) from None
     else:
         raise InvalidInputError("with --data, --model must be fast or accurate")

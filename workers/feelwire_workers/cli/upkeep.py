@@ -1,15 +1,12 @@
 """Commands for looking after a deployment: rebuild, forget and the dead letters."""
 
 import sys
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from feelwire_workers.cli.options import Config, KafkaServers, RedisUrl, State
-
-if TYPE_CHECKING:
-    from feelwire_workers.settings import Settings
+from feelwire_workers.cli.stored import stored_settings
 
 
 def rebuild(
@@ -21,7 +18,7 @@ def rebuild(
     """
     from feelwire_workers import upkeep
 
-    upkeep.rebuild(_settings(config, state, kafka, redis))
+    upkeep.rebuild(stored_settings(config, state, kafka, redis))
     print("The store is rebuilt.", file=sys.stderr)
 
 
@@ -43,7 +40,7 @@ def forget(
     """Erase posts, or all of an account's posts, for good."""
     from feelwire_workers import upkeep
 
-    settings = _settings(config, state, kafka)
+    settings = stored_settings(config, state, kafka)
     upkeep.forget(settings, posts or [], account or [])
     print("Sent; the scorers erase them." if settings.kafka.servers else "Erased.", file=sys.stderr)
 
@@ -56,7 +53,7 @@ def list_dead_letters(
     from feelwire_workers.bus.base import read_all
     from feelwire_workers.bus.topics import Topic
 
-    for message in read_all(open_bus(_settings(config, state, kafka)), Topic.DEAD_LETTERS):
+    for message in read_all(open_bus(stored_settings(config, state, kafka)), Topic.DEAD_LETTERS):
         sys.stdout.buffer.write((message.value or b"null") + b"\n")
 
 
@@ -66,22 +63,8 @@ def resend_dead_letters(
     """Send each dead letter back to its topic, once. One that fails again is set aside again."""
     from feelwire_workers import upkeep
 
-    sent, left = upkeep.resend_dead_letters(_settings(config, state, kafka))
+    sent, left = upkeep.resend_dead_letters(stored_settings(config, state, kafka))
     print(f"Sent {sent:,} back.", file=sys.stderr)
     if left:
         advice = "correct them from `dead-letters list`, and ingest them as a file"
         print(f"{left:,} never were in a topic, or were cut short: {advice}.", file=sys.stderr)
-
-
-def _settings(
-    config: Path | None, state: Path | None, kafka: str | None, redis: str | None = None
-) -> "Settings":
-    from feelwire_workers.database import require_existing
-    from feelwire_workers.logs import configure_logs
-    from feelwire_workers.settings import load_settings
-
-    settings = load_settings(config, state=state, kafka={"servers": kafka}, redis={"url": redis})
-    if not settings.kafka.servers:
-        require_existing(settings.state)
-    configure_logs("warning")
-    return settings

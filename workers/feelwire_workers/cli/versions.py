@@ -10,7 +10,7 @@ from typer import Argument
 
 from feelwire_workers.cli.listing import print_rows
 from feelwire_workers.cli.options import Config, KafkaServers, State
-from feelwire_workers.cli.upkeep import _settings
+from feelwire_workers.cli.stored import stored_settings
 
 if TYPE_CHECKING:
     from feelwire_workers.vector_topic import Catalog
@@ -76,6 +76,6 @@ def _catalog(config: Path | None, state: Path | None, kafka: str | None) -> Iter
     from feelwire_workers.bus import open_bus
     from feelwire_workers.vector_topic import Catalog
 
-    with closing(Catalog(open_bus(_settings(config, state, kafka)))) as catalog:
+    with closing(Catalog(open_bus(stored_settings(config, state, kafka)))) as catalog:
         catalog.catch_up()
         yield catalog

@@ -6,7 +6,7 @@ from typer import Option
 
 from feelwire_workers.cli.listing import print_rows
 from feelwire_workers.cli.options import Config, KafkaServers, ModelName, State, WatchlistFile
-from feelwire_workers.cli.upkeep import _settings
+from feelwire_workers.cli.stored import stored_settings
 
 
 def words(
@@ -32,7 +32,7 @@ def words(
     from feelwire_workers.vector_topic import Catalog
     from feelwire_workers.watch import Watch
 
-    settings = _settings(config, state, kafka)
+    settings = stored_settings(config, state, kafka)
     base = Base.load(model or settings.model)
     with closing(Catalog(open_bus(settings))) as catalog:
         catalog.catch_up()

@@ -1,0 +1,85 @@
+"""What earlier releases stored still opens, whole. Add a folder for a new format; edit none.
+
+Each folder holds a state folder and the same store as Redis commands, from model-written posts.
+"""
+
+import gzip
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+import pytest
+import redis
+
+from benchmarks.pipeline.processes import run
+from docs.generate import RECORD_TYPES
+from feelwire.learning.base import Base
+from feelwire.records import POLARITIES
+from feelwire_workers.bus import open_bus
+from feelwire_workers.bus.base import read_all
+from feelwire_workers.bus.topics import Topic
+from feelwire_workers.checkpoint import load_checkpoint
+from feelwire_workers.settings import load_settings
+from feelwire_workers.vector_topic import Catalog
+
+pytestmark = pytest.mark.parametrize("frozen", sorted(Path(__file__).parent.glob("[0-9]*")))
+
+
+@pytest.fixture
+def state(frozen, tmp_path):
+    shutil.copytree(frozen, tmp_path / "state")
+    with closing(sqlite3.connect(tmp_path / "state" / "feelwire.sqlite")) as db, db:
+        db.execute("UPDATE names SET expires = strftime('%s') + 3600")
+        db.execute("UPDATE messages SET time = strftime('%s')")
+    return tmp_path / "state"
+
+
+def assert_whole(*where):
+    result = run({}, "report", *where)
+    rows = {row["target"]: row for row in map(json.loads, result.stdout.splitlines())}
+    counts = {name: [r[field] for field in (*POLARITIES, "reposts")] for name, r in rows.items()}
+    assert counts == {"Acme": [1, 0, 1, 1], "Globex": [1, 0, 0, 0]}, result.stderr
+    (alert,) = rows["Acme"]["alerts"]
+    assert alert["examples"][0]["text"] == "Furious that Acme cancelled my order :("
+    assert "cancelled my order" in alert["reasons"][0]["text"]
+
+
+def test_every_record_opens_without_losing_a_field(state):
+    bus, opened = open_bus(load_settings(state=state)), set()
+    for message in (message for topic in Topic for message in read_all(bus, topic)):
+        if message.value is not None and ":chunk:" not in (message.key or ""):
+            source = (message.key or "").partition("-")[0]
+            name = f"state-{source}" if message.topic == Topic.STATE else message.topic
+            record = msgspec.json.decode(message.value, type=RECORD_TYPES[name])
+            stored, kept = json.loads(message.value), json.loads(msgspec.json.encode(record))
+            assert stored.keys() <= kept.keys()
+            opened.add(name)
+    assert opened == RECORD_TYPES.keys()
+
+
+def test_the_database_opens_and_rebuilds(state):
+    assert_whole("--state", state)
+    assert run({}, "rebuild", "--state", state).returncode == 0
+    assert_whole("--state", state)
+
+
+def test_the_redis_keys_open(frozen, redis_server):
+    url = redis_server.url.removesuffix("0") + "9"
+    with closing(redis.from_url(url)) as client:
+        client.flushdb()
+        for line in (frozen / "redis.jsonl").read_text().splitlines():
+            client.execute_command(*json.loads(line))
+    assert_whole("--redis", url)
+
+
+def test_what_was_learned_opens(state):
+    packed = (state / "learning.checkpoint.gz").read_bytes()
+    (state / "learning.checkpoint").write_bytes(gzip.decompress(packed))
+    checkpoint = load_checkpoint(state, Base.load("fast").checksum)
+    assert checkpoint.learner
+    catalog = Catalog(open_bus(load_settings(state=state)))
+    catalog.catch_up()
+    assert "zorbly" in catalog.load(catalog.manifests[checkpoint.version]).words
