@@ -61,8 +61,8 @@ def test_each_target_gets_its_own_polarity_emotion_and_cause(analyzer):
     assert (kovari.polarity, kovari.emotion, kovari.cue.text) == ("positive", "joy", "love")
 
 
-@pytest.mark.parametrize("name", ["Love", "Worst Buy", "Not Sad But Angry", "Obama", "Yahoo!"])
-def test_a_name_carries_no_verdict(analyzer, name):
+@pytest.mark.parametrize("name", ["Love", "Worst Buy", "Not Sad But Angry", "Yahoo!"])
+def test_a_new_name_carries_no_verdict(analyzer, name):
     def verdict(target):
         (found,) = analyzer.analyze(f"{target} opens at nine, so I went to {target}", [target])
         return found.polarity, found.emotion, found.cue, pytest.approx(found.score, abs=0.002)

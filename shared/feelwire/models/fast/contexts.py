@@ -31,6 +31,7 @@ class Contexts:
     targets: Ints  # which target of the batch it belongs to
     origins: Ints  # where its post starts in `text`
     sizes: Ints  # how many tokens it has
+    names: Ints  # a code for the mention's words; 0 for a whole post
     # One entry a token:
     rows: Int32s
     codes: Int32s
@@ -109,6 +110,7 @@ class Contexts:
             self.targets[chosen],
             self.origins[chosen],
             self.sizes[chosen],
+            self.names[chosen],
             *(field[at] for field in tokens),  # type: ignore[arg-type]
         )
 
@@ -155,6 +157,8 @@ def contexts_of(tokens: Tokens, questions: Sequence[Question], *, hide: bool = T
     context = np.repeat(np.arange(len(read)), sizes)
     before, after = at - firsts[read][context], at + 1 - lasts[read][context]
     distances = np.minimum(before, 0) + np.maximum(after, 0)
+    own = np.flatnonzero(distances == 0)
+    name_codes = np.bincount(context[own], tokens.codes[at[own]], len(read)).astype(np.intp)
     if hide:
         # Numbering each target's tokens apart lets one search find the mention that holds a token.
         stride = len(tokens.rows) + 1
@@ -181,6 +185,7 @@ def contexts_of(tokens: Tokens, questions: Sequence[Question], *, hide: bool = T
         owners[read],
         origins[read],
         sizes,
+        name_codes,
         rows,
         codes,
         kinds,

@@ -11,8 +11,8 @@ from feelwire.models.fast.tokens import Int32s, code_of
 from feelwire.records import POLARITIES
 from feelwire.vectors import Floats, Ints, WordVectors
 
-# Of the paper's parts, the target is left out so that a name carries no verdict, and the whole
-# post because it adds nothing to the zones below, and doubles the cost.
+# Of the paper's parts, the target's pool is left out so that a name such as "Worst Buy" carries no
+# verdict, and the whole post's because it adds nothing to the zones below, and doubles the cost.
 PARTS: tuple[Part, ...] = ("left", "right", "left lexicon", "right lexicon")
 ZONES = 12
 NEAR = 3  # tokens
@@ -50,7 +50,8 @@ class Head:
     pooled: Floats  # part, pool, dimension, polarity
     bias: Floats
     zoned: Floats  # zone, dimension, polarity
-    hashed: Floats  # bucket, polarity
+    hashed: Floats  # a row for each bucket, then for each of `names`, then for any other name
+    names: Ints  # sorted codes of the targets whose usual polarity was learned
     sharpness: float = 1.0  # turns the SVM's polarity scores into calibrated log-odds
 
     def chances(self, scores: Floats) -> Floats:
@@ -77,8 +78,16 @@ class Scorer:
         votes = self._by_zone.take(contexts.rows * ZONES + zones, axis=0)
         for buckets in buckets_of(contexts, zones):
             votes += head.hashed.take(buckets, axis=0)
-        scores += contexts.sums(votes)
+        scores += contexts.sums(votes) + head.hashed[name_rows(contexts, head.names)]
         return scores
+
+
+def name_rows(contexts: Contexts, names: Ints) -> Ints:
+    """Each context's row in `Head.hashed`. All names that were not learned share the last."""
+    places = names.searchsorted(contexts.names)
+    known = np.append(names, 0)[places] == contexts.names
+    rows: Ints = BUCKETS + np.where(known, places, len(names))
+    return rows
 
 
 def zones_of(contexts: Contexts) -> Ints:

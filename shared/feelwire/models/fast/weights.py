@@ -31,6 +31,7 @@ class Weights:
                 "head.bias": head.bias,
                 "head.zoned": head.zoned,
                 "head.hashed": head.hashed.astype(np.float16),
+                "head.names": head.names.astype(np.int64),
                 "head.sharpness": np.array([head.sharpness]),
                 "emotions": self.emotions,
                 "cause.words": extractor.words.astype(np.float16),
@@ -54,7 +55,9 @@ class Weights:
         return cls(
             unpack_words(tensors["lexicon"]),
             tensors["axis"],
-            Head(pooled, bias, zoned, hashed, tensors["head.sharpness"].item()),
+            Head(
+                pooled, bias, zoned, hashed, tensors["head.names"], tensors["head.sharpness"].item()
+            ),
             tensors["emotions"],
             Extractor(words, edges, reasons, kernel, threshold.item()),
         )

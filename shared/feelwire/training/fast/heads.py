@@ -26,6 +26,7 @@ ZONED_GAIN = 4.0
 HASHED_GAIN = 8.0
 LEAST_RANGE = 0.1
 MIN_ROWS = 3  # that a hashed feature must occur in
+MIN_NAME_ROWS = 8
 EMOTION_COST = 0.3
 
 
@@ -38,7 +39,9 @@ class Features:
     pooled_width: int
 
     @classmethod
-    def of(cls, questions: Sequence[Question], reader: Reader, space: Space) -> "Features":
+    def of(
+        cls, questions: Sequence[Question], reader: Reader, space: Space, names: Ints
+    ) -> "Features":
         width = space.table.shape[1]
         pooled_width = len(PARTS) * len(POOLS) * width
         dense = np.empty(
@@ -48,7 +51,7 @@ class Features:
         hashed = []
         done = 0
         for contexts in batched_contexts(reader, questions):
-            block, indicators = _features(contexts, space)
+            block, indicators = _features(contexts, space, names)
             dense[done : done + len(block)] = block
             hashed.append(indicators)
             done += len(block)
@@ -84,18 +87,28 @@ class Fitter:
             base.bias + bias,
             base.zoned + zoned.reshape(base.zoned.shape),
             base.hashed.copy(),
+            base.names,
         )
         head.hashed[self._used] += used * HASHED_GAIN
         return head, offsets + fitted.scores(self._dense, self._hashed)
 
 
-def blank_head(space: Space) -> Head:
+def frequent_names(examples: Sequence[Example], reader: Reader) -> Ints:
+    """The codes of the targets that have enough examples to learn their usual polarity."""
+    batches = batched_contexts(reader, questions_of(examples))
+    codes, counts = np.unique(np.concatenate([b.names for b in batches]), return_counts=True)
+    frequent: Ints = codes[counts >= MIN_NAME_ROWS]
+    return frequent
+
+
+def blank_head(space: Space, names: Ints) -> Head:
     width, outputs = space.table.shape[1], len(POLARITIES)
     return Head(
         np.zeros((len(PARTS), len(POOLS), width, outputs), np.float32),
         np.zeros(outputs, np.float32),
         np.zeros((ZONES, width, outputs), np.float32),
-        np.zeros((BUCKETS, outputs), np.float32),
+        np.zeros((BUCKETS + len(names) + 1, outputs), np.float32),
+        names,
     )
 
 
@@ -129,7 +142,7 @@ def sharpness_for(scores: Floats, labels: Ints) -> float:
     return float(minimize_scalar(loss, bounds=(0.2, 8), method="bounded").x)
 
 
-def _features(contexts: Contexts, space: Space) -> tuple[Floats, Sparse]:
+def _features(contexts: Contexts, space: Space, names: Ints) -> tuple[Floats, Sparse]:
     count = len(contexts)
     pooled = split_and_pool(contexts, space.table, space.in_lexicon, PARTS).features()
     zones = polarity.zones_of(contexts)
@@ -142,5 +155,10 @@ def _features(contexts: Contexts, space: Space) -> tuple[Floats, Sparse]:
     mentions = np.bincount(contexts.targets)
     targets = contexts.targets[contexts.owners]
     shares = np.tile(weights / mentions[targets].astype(np.float32), len(buckets))
-    cells = (np.tile(targets, len(buckets)), np.concatenate(buckets))
-    return mean_by_target(contexts, dense), csr_array((shares, cells), (len(mentions), BUCKETS))
+    shares = np.append(shares, 1 / mentions[contexts.targets].astype(np.float32))
+    cells = (
+        np.append(np.tile(targets, len(buckets)), contexts.targets),
+        np.concatenate([*buckets, polarity.name_rows(contexts, names)]),
+    )
+    shape = (len(mentions), BUCKETS + len(names) + 1)
+    return mean_by_target(contexts, dense), csr_array((shares, cells), shape)

@@ -1,9 +1,8 @@
 """What the shipped fast model learns from, and how much each source counts."""
 
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,28 +19,30 @@ from feelwire.models.folder import write_folder
 from feelwire.records import POLARITIES
 from feelwire.text import words
 from feelwire.training.accurate.pool import teaching_pool
-from feelwire.training.datasets import Example, read_examples, read_rows
+from feelwire.training.datasets import Example, read_examples
 from feelwire.training.evaluation import polarity_labels, questions_of
 from feelwire.training.fast.causes import Lesson, cause_examples, fit_extractor, scene_of
 from feelwire.training.fast.drills import drills
-from feelwire.training.fast.heads import Features, Fitter, blank_head, fit_emotions, sharpness_for
+from feelwire.training.fast.heads import (
+    Features,
+    Fitter,
+    blank_head,
+    fit_emotions,
+    frequent_names,
+    sharpness_for,
+)
 from feelwire.training.fast.word_vectors import polarity_axis, train_vectors
 from feelwire.training.labels import labelled_examples, written_examples
 from feelwire.training.progress import Progress, silent
 from feelwire.training.svm import descend_svm, signs_of
-from feelwire.vectors import WordVectors
+from feelwire.vectors import Ints, WordVectors
 
 NAME = "fast-1"
 
 # Everything below was chosen on dev splits.
-OWN_WEIGHT, WRITTEN_WEIGHT, DRILL_WEIGHT, TAUGHT_WEIGHT, MESSAGE_WEIGHT = 0.35, 1.2, 0.4, 0.4, 0.3
-PUBLIC_WEIGHTS = {
-    "polarity/dong2014/fit": 3.5,
-    "polarity/newsmtsc/train": 0.3,
-    "polarity/brands_sxsw/train": 0.3,
-}
+DONG_WEIGHT, OWN_WEIGHT, WRITTEN_WEIGHT, DRILL_WEIGHT, TAUGHT_WEIGHT = 3.5, 0.175, 0.6, 0.2, 0.075
 # SemEval's training rows are mostly positive, which says nothing of the next topic.
-SEMEVAL_WEIGHTS = {"negative": 2.3, "neutral": 1.0, "positive": 0.6}
+SEMEVAL_WEIGHTS = {"negative": 1.15, "neutral": 0.5, "positive": 0.3}
 NEUTRAL_SHIFT = -0.1  # a linear model retreats to "neutral" on complaints with no telling word
 DRILLS = 5000
 TAUGHT_POSTS = 70_000
@@ -89,17 +90,22 @@ def train_weights(
     axis = polarity_axis(vectors, files)
     space, reader = Space.of(vectors, lexicon, axis), Reader(vectors.rows)
     labelled, written = labelled_examples(data, "fit"), written_examples()
+    dong = read_examples(data, "polarity/dong2014/fit")
+    semeval = read_examples(data, "polarity/semeval2017_topic/train")
 
     steps = iter(progress("Polarity and causes", range(2)))
     next(steps)
     rows = [
-        *public_rows(data),
+        *(Row(example, DONG_WEIGHT) for example in dong),
+        *(Row(example, SEMEVAL_WEIGHTS[example.label]) for example in semeval),
         *(Row(example, OWN_WEIGHT) for example in labelled),
         *(Row(example, WRITTEN_WEIGHT, False) for example in written),
         *(Row(example, DRILL_WEIGHT, False) for example in drills(valences, vectors.words, DRILLS)),
         *(Row(example, TAUGHT_WEIGHT, False) for example in taught),
     ]
-    head = train_head(rows, reader, space)
+    # Learning the names of the other sets too made scores on unseen targets worse.
+    names = frequent_names(dong, reader)
+    head = train_head(rows, reader, space, names)
     next(steps)
     felt = cause_examples(labelled + written)
     lesson = Lesson.of(scene_of(felt, reader, space.leanings), [row.cause for row in felt])
@@ -108,22 +114,15 @@ def train_weights(
     return Weights(lexicon, axis, head, fit_emotions(labelled + written, reader, space), extractor)
 
 
-def public_rows(data: Path) -> Iterator[Row]:
-    for name, weight in PUBLIC_WEIGHTS.items():
-        yield from (Row(example, weight) for example in read_examples(data, name))
-    for example in read_examples(data, "polarity/semeval2017_topic/train"):
-        yield Row(example, SEMEVAL_WEIGHTS[example.label])
-    for message in islice(read_rows(data, "message/kaggle_tweets/train"), 0, None, 2):
-        yield Row(Example(message["text"], "", (), message["label"]), MESSAGE_WEIGHT)
-
-
-def train_head(rows: Sequence[Row], reader: Reader, space: Space) -> Head:
+def train_head(rows: Sequence[Row], reader: Reader, space: Space, names: Ints) -> Head:
     examples = [row.example for row in rows]
     labels = polarity_labels(examples)
     held = np.array([zlib.crc32(e.text.encode()) % CALIBRATION_SHARE == 0 for e in examples])
     held &= [row.is_real for row in rows]
     weights = np.array([row.weight for row in rows], np.float32) * ~held
-    fitter = Fitter(Features.of(questions_of(examples), reader, space), blank_head(space))
+    fitter = Fitter(
+        Features.of(questions_of(examples), reader, space, names), blank_head(space, names)
+    )
     head, scores = fitter.polarity(signs_of(labels, len(POLARITIES)), weights, descend_svm)
     shift = np.array([0, NEUTRAL_SHIFT, 0], np.float32)
     sharpness = sharpness_for(scores[held] + shift, labels[held])

@@ -26,8 +26,9 @@ _solve = partial(fit_svm, iterations=30)
 def refit(files: Mapping[str, bytes], examples: Sequence[Example]) -> dict[str, bytes]:
     """A model folder's files with the head corrected as far as cross-validation advises."""
     model = FastModel.from_files("refit", files)
-    features = Features.of(questions_of(examples), model.reader, model.space)
-    fitter = Fitter(features, model.weights.head)
+    base = model.weights.head
+    features = Features.of(questions_of(examples), model.reader, model.space, base.names)
+    fitter = Fitter(features, base)
     labels = polarity_labels(examples)
     signs = signs_of(labels, len(POLARITIES))
     folds = np.array([zlib.crc32(example.text.encode()) % FOLDS for example in examples])
