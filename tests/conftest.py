@@ -5,13 +5,17 @@ import subprocess
 import uuid
 
 import pytest
+import scipy.linalg  # noqa: F401 (it loads a BLAS of its own, which must be there to be limited)
 from hypothesis import settings as hypothesis_settings
+from threadpoolctl import threadpool_limits
 
 from deploy.local import services
 from feelwire_workers.settings import load_settings
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+# As the commands do: on a busy machine, BLAS threads make small products a hundred times slower.
+threadpool_limits(1)
 
 KAFKA_USER, KAFKA_PASSWORD = "feelwire", "kafka-secret-4417"
 
