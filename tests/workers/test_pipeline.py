@@ -8,6 +8,7 @@ import uuid
 from collections import Counter
 
 import pytest
+import redis
 
 from benchmarks import faults
 from benchmarks.pipeline.processes import Worker, run, wait_until
@@ -28,7 +29,7 @@ def totals(report):
     return +Counter({(row["target"], p): row[p] for row in rows for p in POLARITIES})
 
 
-def test_three_workers_from_a_file_to_redis(rig, kafka_server):
+def test_three_workers_from_a_file_to_redis(rig, kafka_server, redis_server):
     stream = Stream(6_000, seed=2)
     rig.add_scorer()
     (scorer,), embed = rig.scorers, rig.start("embed")
@@ -54,8 +55,12 @@ def test_three_workers_from_a_file_to_redis(rig, kafka_server):
     assert totals(rig.command("report")) == expected
     assert any(not opinion["model"].endswith("+vectors-0") for opinion in opinions)
 
+    wrong = f"{rig.folder.name}:v1:{{0}}:counts:300:0:acme"
+    redis.from_url(redis_server.url).hset(wrong, "negative", 7)
     rig.command("rebuild")
-    assert rig.settle(quiet_seconds=2)[1] == stored
+    # Not compared with `stored`: a repair that the replay repeats is scored by newer vectors.
+    again = rig.settle(quiet_seconds=2)
+    assert list(faults.inconsistencies(stream, *again)) == []
     assert len(rig.command("dead-letters", "list").splitlines()) == stream.malformed
     assert (embed.stop(), scorer.stop()) == (0, 0)
     assert all("event" in json.loads(line) for line in scorer.log.read_text().splitlines())

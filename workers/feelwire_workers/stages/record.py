@@ -18,7 +18,7 @@ from feelwire_workers import metrics
 from feelwire_workers.bus.base import Bus, Message, Outgoing
 from feelwire_workers.bus.topics import Topic
 from feelwire_workers.dead_letters import UNDECODABLE, count_dead_letters, reject
-from feelwire_workers.errors import FatalError
+from feelwire_workers.errors import FatalError, RetryableError
 from feelwire_workers.store.base import CLEARING, Position, Store
 
 BATCH_SIZE = 2_000
@@ -107,7 +107,9 @@ class RecordStage:
             shard.clear()
         stored = shard.position()
         self._require_same_topic(partition, stored)
-        offset = max(stored.offset, 0)
+        if stored.offset == CLEARING:
+            raise RetryableError("another process is emptying the store")
+        offset = stored.offset
         if offset < self._offsets.get(partition, 0):
             log.warning("refilling the store", partition=partition, offset=offset)
             metrics.STORE_REWINDS.inc()

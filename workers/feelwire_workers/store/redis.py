@@ -6,6 +6,7 @@ from functools import cached_property
 from importlib.resources import files
 from itertools import islice
 from typing import Any
+from uuid import uuid4
 
 import msgspec
 import redis
@@ -30,7 +31,7 @@ for index, key in ipairs(KEYS) do replies[index] = redis.call(ARGV[1], key, unpa
 return replies
 """
 _UNLINK_WHILE_CLEARING = """
-if redis.call('HGET', KEYS[1], 'offset') ~= ARGV[1] then return 0 end
+if redis.call('HGET', KEYS[1], 'clearer') ~= ARGV[1] then return 0 end
 return 1 + redis.call('UNLINK', unpack(KEYS, 2))
 """
 _KEYS_PER_CALL = 2_000
@@ -131,16 +132,17 @@ class _Shard:
         return bool(self._run(_APPLY, names, expected_offset, *position, life, packed))
 
     def clear(self) -> None:
+        clearer = uuid4().hex  # only the latest to begin knows that it has seen every key
         with _translated_errors():
             client = self._store.client
-            client.hset(self._position_key, "offset", CLEARING)
+            client.hset(self._position_key, mapping={"offset": CLEARING, "clearer": clearer})
             keys = client.scan_iter(match=self._prefix + "*", count=_KEYS_PER_CALL)
             names = (key.decode().removeprefix(self._prefix) for key in keys)
             others = (name for name in names if name != "position")
             while batch := list(islice(others, _KEYS_PER_CALL)):
-                if not self._run(_UNLINK_WHILE_CLEARING, ["position", *batch], CLEARING):
-                    return  # another process has finished, and may be refilling it
-        self._run(_UNLINK_WHILE_CLEARING, ["position", "position"], CLEARING)
+                if not self._run(_UNLINK_WHILE_CLEARING, ["position", *batch], clearer):
+                    return  # another process has taken the job over
+        self._run(_UNLINK_WHILE_CLEARING, ["position", "position"], clearer)
 
     def _read_each(self, names: Sequence[str], *command: str | int) -> list[Any]:
         return [
