@@ -79,9 +79,10 @@ class RecordStage:
                 in_step = False
         if check:
             self._next_check = time.monotonic() + CHECK_SECONDS
-        self.lag = self._reader.lag() if in_step else None
+        lag = self._reader.lag()
+        self.lag = lag if in_step else None
         self.leads = 0 in assigned
-        metrics.LAG.labels(self.name).set(self._reader.lag())
+        metrics.LAG.labels(self.name).set(lag)
 
     def _record(self, partition: int, messages: Sequence[Message]) -> bool:
         offset, shard = self._offsets[partition], self._store.shard(partition)
