@@ -29,6 +29,7 @@ from feelwire_workers.stages.record import RecordStage
 from feelwire_workers.stages.score import ScoreStage
 from feelwire_workers.store import open_store
 from feelwire_workers.store.base import Position, opinion_shards
+from feelwire_workers.upkeep import resend_dead_letters
 from feelwire_workers.watch import Watch
 
 DAY = datetime(2015, 4, 30, tzinfo=UTC)
@@ -210,3 +211,13 @@ def test_a_post_matched_again_for_another_target_keeps_both(scorer):
     scorer.send(post(0, "Now only Globex", matches=(Match("Globex", "globex", ((9, 15),)),)))
     scorer.settle()
     assert scorer.counts() == {}
+
+
+def test_a_dead_letter_is_sent_back_once(scorer, settings):
+    scorer.send(post(0, "Acme poison", matches=(Match("Acme", "acme", ((0, 4),)),)))
+    scorer.settle()
+    assert len(scorer.dead_letters()) == 1
+    assert resend_dead_letters(settings) == (1, 0)
+    assert resend_dead_letters(settings) == (0, 0)
+    first, again = read_all(scorer.bus, Topic.POSTS)
+    assert (again.key, again.value) == (first.key, first.value)
