@@ -12,15 +12,15 @@ from feelwire.models.accurate.heads import Heads
 from feelwire.models.accurate.places import ON_TARGET, PLACE_COUNT
 from feelwire.training.accurate.batches import Batch
 from feelwire.training.accurate.network import HEAD_SIZES, NORM_EPSILON, Layer, Network
-from feelwire.training.accurate.quantise import Quantised, quantise_network
+from feelwire.training.accurate.quantise import Quantised, inputs_seen, quantise
 from feelwire.vectors import pack_table
 
-_FUSED = {"Gelu", "MatMulIntegerToFloat", "QAttention"}
+_FUSED = {"Gelu", "MatMulIntegerToFloat", "QAttention", "QLinearConv"}
 
 
 def export_network(network: Network, sample: Sequence[Batch]) -> bytes:
     """Mirrors `Network.forward` up to the features. `sample` sets the quantisation's scales."""
-    graph = _Graph(quantise_network(network, sample))
+    graph = _Graph(inputs_seen(network, sample))
     add, encoder = graph.add, network.encoder
 
     table = pack_table("table", encoder.pieces.weight.detach().numpy())
@@ -59,8 +59,8 @@ def export_heads(network: Network) -> Heads:
 
 
 class _Graph:
-    def __init__(self, quantised: dict[nn.Module, Quantised]) -> None:
-        self._quantised = quantised
+    def __init__(self, seen: dict[nn.Module, Tensor]) -> None:
+        self._seen = seen
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
@@ -79,35 +79,12 @@ class _Graph:
         return self.add("LayerNormalization", total, norm.weight, norm.bias, epsilon=NORM_EPSILON)
 
     def linear(self, linear: nn.Linear, source: str) -> str:
-        plan = self._quantised[linear]
-        scales = plan.input_scale, plan.weight_scales
-        product = self.add(
-            "MatMulIntegerToFloat",
-            *(self._as_bytes(plan, source), plan.weights, *scales, plan.zero, "", linear.bias),
-        )
-        if not len(plan.outliers):
-            return product
-        outliers = self.add("Gather", source, plan.outliers, axis=-1)
-        return self.add("Add", product, self.add("MatMul", outliers, plan.outlier_weights))
+        plan = self._plan(linear)
+        return self._product(plan, self._evened_bytes(plan, source))
 
     def layer(self, layer: Layer, states: str) -> str:
-        plan = self._quantised[layer.attend]
-        scales = plan.input_scale, plan.weight_scales
-        attended = self.add(
-            "QAttention",
-            *(
-                self._as_bytes(plan, states),
-                plan.weights,
-                layer.attend.bias,
-                *scales,
-                "",
-                plan.zero,
-            ),
-            num_heads=layer.heads,
-        )
-        states = self.norm(layer.attention_norm, self.linear(layer.merge, attended), states)
-        hidden = self.add("Gelu", self.linear(layer.expand, states))
-        return self.norm(layer.output_norm, self.linear(layer.contract, hidden), states)
+        states = self.norm(layer.attention_norm, self._attention(layer, states), states)
+        return self.norm(layer.output_norm, self._feed_forward(layer, states), states)
 
     def serialised(self, *outputs: str) -> bytes:
         shapes = {"pieces": ["posts", "length"], "posts": ["rows"], "places": ["rows", "length"]}
@@ -122,10 +99,51 @@ class _Graph:
         model = helper.make_model(graph, opset_imports=operators, ir_version=8)
         return bytes(model.SerializeToString())
 
-    def _as_bytes(self, plan: Quantised, source: str) -> str:
-        if plan.evening is not None:
-            source = self.add("Mul", source, plan.evening)
+    def _attention(self, layer: Layer, states: str) -> str:
+        attend, merge = self._plan(layer.attend), self._plan(layer.merge)
+        # Attention only mixes the values, so they can carry the evening of what follows it.
+        attend = attend.times(np.pad(merge.evening, (2 * len(merge.evening), 0), constant_values=1))
+        attended = self.add(
+            "QAttention",
+            *(self._evened_bytes(attend, states), attend.weights, attend.bias),
+            *(attend.input_scale, attend.weight_scales, "", attend.zero),
+            num_heads=layer.heads,
+        )
+        return self._product(merge, self._bytes(merge, attended))
+
+    def _feed_forward(self, layer: Layer, states: str) -> str:
+        rectified = isinstance(getattr(layer, "activation", None), nn.ReLU)
+        expand, contract = self._plan(layer.expand), self._plan(layer.contract, evened=rectified)
+        source = self._evened_bytes(expand, states)
+        if not rectified:
+            hidden = self.add("Gelu", self._product(expand, source))
+            return self._product(contract, self._bytes(contract, hidden))
+        # A convolution one piece wide goes straight to bytes, whose floor at zero is the ReLU.
+        expand = expand.times(contract.evening)
+        hidden = self.add(
+            "QLinearConv",
+            *(source, expand.input_scale, expand.zero),
+            *(expand.weights.T[:, :, None], expand.weight_scales, np.int8(0)),
+            *(contract.input_scale, contract.zero),
+            np.rint(expand.bias / expand.input_scale / expand.weight_scales).astype(np.int32),
+            channels_last=1,
+        )
+        return self._product(contract, hidden)
+
+    def _plan(self, linear: nn.Linear, evened: bool = True) -> Quantised:
+        return quantise(linear, self._seen[linear], evened)
+
+    def _evened_bytes(self, plan: Quantised, source: str) -> str:
+        return self._bytes(plan, self.add("Mul", source, plan.evening))
+
+    def _bytes(self, plan: Quantised, source: str) -> str:
         return self.add("QuantizeLinear", source, plan.input_scale, plan.zero)
+
+    def _product(self, plan: Quantised, source: str) -> str:
+        scales = plan.input_scale, plan.weight_scales
+        return self.add(
+            "MatMulIntegerToFloat", source, plan.weights, *scales, plan.zero, "", plan.bias
+        )
 
     def _constant(self, value: Any) -> str:
         array = value.detach().numpy() if isinstance(value, Tensor) else np.asarray(value)

@@ -18,63 +18,61 @@ from feelwire.vectors import Floats
 
 # Without VNNI, x86 adds two products of a byte and a weight in 16 bits: 2 × 255 × 64 just fits.
 MAX_WEIGHT = 64
-# A few of RoBERTa's hidden units dwarf the rest, and have to stay floats. MiniLM's do not.
-_WIDEST_TAME = 1536
-_OUTLIERS = 48
 
 
 class Quantised(NamedTuple):
-    evening: (
-        Floats | None
-    )  # multiplies the input, so that a few large channels do not set its scale
+    """A linear layer whose input is multiplied by `evening`, and then rounded to bytes."""
+
+    evening: Floats
     input_scale: np.float32
     zero: np.uint8
     weights: NDArray[np.int8]  # input, output
     weight_scales: Floats
-    outliers: NDArray[np.int64]  # channels that bypass the bytes
-    outlier_weights: Floats
+    bias: Floats
+
+    def times(self, factors: Floats) -> "Quantised":
+        """The layer with its outputs multiplied, which costs nothing when it runs."""
+        return self._replace(weight_scales=self.weight_scales * factors, bias=self.bias * factors)
 
 
-def quantise_network(network: Network, sample: Sequence[Batch]) -> dict[nn.Module, Quantised]:
-    linears = {name: m for name, m in network.named_modules() if isinstance(m, nn.Linear)}
+def inputs_seen(network: Network, sample: Sequence[Batch]) -> dict[nn.Module, Tensor]:
+    """What each linear layer is given for the sample: a row for each piece or target."""
     seen: dict[nn.Module, list[Tensor]] = defaultdict(list)
     hooks = [
-        linear.register_forward_pre_hook(lambda m, args: seen[m].append(args[0].flatten(0, -2)))
-        for linear in linears.values()
+        module.register_forward_pre_hook(lambda m, args: seen[m].append(args[0].flatten(0, -2)))
+        for module in network.modules()
+        if isinstance(module, nn.Linear)
     ]
-    for batch in sample:
-        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16):
+    with torch.no_grad():
+        for batch in sample:
             network.eval()(*batch[:4])
     for hook in hooks:
         hook.remove()
-    return {
-        linear: _quantise(
-            linear.weight.detach().T, torch.cat(seen[linear]).float(), name.split(".")[-1]
-        )
-        for name, linear in linears.items()
-    }
+    return {linear: torch.cat(seen.pop(linear)) for linear in list(seen)}
 
 
-def _quantise(weights: Tensor, inputs: Tensor, role: str) -> Quantised:
-    peaks = inputs.abs().amax(0).clamp(min=1e-3)
-    wild = role == "contract" and len(peaks) > _WIDEST_TAME
-    outliers = peaks.topk(_OUTLIERS if wild else 0).indices
-    outlier_weights = weights[outliers]
-    evening = None
-    # Evening costs a pass over the input, which the layers that gain little from it are spared.
-    if wild or role not in ("merge", "contract"):  # SmoothQuant (Xiao et al., 2023)
-        evening = (weights.abs().amax(1) / peaks).sqrt().index_fill(0, outliers, 0)
-        inputs = inputs * evening
-        weights = (weights / evening[:, None]).index_fill(0, outliers, 0)
-    low, high = min(float(inputs.min()), 0.0), max(float(inputs.max()), 0.0)
-    input_scale = (high - low) / 255
+def quantise(linear: nn.Linear, inputs: Tensor, evened: bool = True) -> Quantised:
+    weights = linear.weight.detach().T
+    evening = _evening(weights, inputs) if evened else torch.ones(len(weights))
+    weights, inputs = weights / evening[:, None], inputs * evening
+    low, high = min(float(inputs.min()), 0.0), max(float(inputs.max()), 1e-6)
+    step = (high - low) / 255
     scales = weights.abs().amax(0).clamp(min=1e-8) / MAX_WEIGHT
+    whole = (weights / scales).round()
+    # What the rounding loses on average goes back into the bias.
+    lost = inputs.mean(0) @ weights - (inputs / step).round().mean(0) * step @ (whole * scales)
     return Quantised(
-        None if evening is None else evening.numpy(),
-        np.float32(input_scale),
-        np.uint8(round(-low / input_scale)),
-        (weights / scales).round().to(torch.int8).contiguous().numpy(),
+        evening.numpy(),
+        np.float32(step),
+        np.uint8(round(-low / step)),
+        whole.to(torch.int8).numpy(),
         scales.numpy(),
-        outliers.numpy(),
-        outlier_weights.contiguous().numpy(),
+        (linear.bias.detach() + lost).numpy(),
     )
+
+
+def _evening(weights: Tensor, inputs: Tensor) -> Tensor:
+    """Keeps a few large channels from setting the scale: SmoothQuant (Xiao et al., 2023)."""
+    peaks = inputs.abs().amax(0)
+    peaks = peaks.clamp(min=float(peaks.median()) / 2 + 1e-6)  # a sample seldom wakes a rare unit
+    return (weights.abs().amax(1).clamp(min=1e-6) / peaks).sqrt()
