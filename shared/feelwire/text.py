@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -28,14 +27,17 @@ _PICTURE = r"[\u2190-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f000-\U0
 _VARIANT = r"[\ufe0e\ufe0f\U0001f3fb-\U0001f3ff]"
 EMOJI = rf"[\U0001f1e6-\U0001f1ff]{{2}}|{_PICTURE}{_VARIANT}*(?:\u200d{_PICTURE}{_VARIANT}*)*"
 _LETTER = r"[\w\u0300-\u036f]"
+# Only a short cut: words and marks that none of the slower patterns could carry further.
+_PLAIN = r"""#?[A-Za-z]++(?=[\s,!?")/]|[.:]?\Z)|[,"]"""
 _ENTITIES = {"&amp;": "&", "&quot;": '"', "&lt;": "<", "&gt;": ">"}
 
 # No token holds white space or looks past it, so a text can be tokenised a piece at a time.
 _TOKEN = re.compile(
-    rf"(?=\S)(?:[A-Za-z]++(?=[\s,!?]|\Z)|{LINK}|{EMOTICON}|@{_HOST}\.(?:{_ENDINGS})\b"
+    rf"(?=\S)(?:{_PLAIN}|{LINK}|{EMOTICON}|@{_HOST}\.(?:{_ENDINGS})\b"
     rf"|\d++(?:[.,:]\d+)+|[@#]?{_LETTER}+(?:['’ʼ]{_LETTER}+)*|{EMOJI}|\.{{2,}}|!+|\?+"
     rf"|{'|'.join(_ENTITIES)}|[^\u200b-\u200f\ufe0f\ufeff])"
 )
+_TOKEN_OR_GAP = re.compile(rf"{_TOKEN.pattern}|(?s:.)")
 _LINK = re.compile(LINK)
 _DECORATION = re.compile(rf"{_VARIANT}|[\u0300-\u036f]")
 _NUMBER = re.compile(r"\d[\d.,:]*")
@@ -82,13 +84,13 @@ def _twice(stretch: re.Match[str]) -> str:
 _cached_form = lru_cache(maxsize=1 << 16)(_form)
 
 
-def find_tokens(text: str) -> Iterator[re.Match[str]]:
-    """The tokens as they are written."""
-    return _TOKEN.finditer(text)
+def cut(text: str) -> list[str]:
+    """The tokens as they are written, and each character between them."""
+    return _TOKEN_OR_GAP.findall(text)
 
 
 def tokenize(text: str) -> list[Token]:
-    return [Token(normalise(found[0]), *found.span()) for found in find_tokens(text)]
+    return [Token(normalise(found[0]), *found.span()) for found in _TOKEN.finditer(text)]
 
 
 def words(text: str) -> list[str]:

@@ -12,7 +12,7 @@ from feelwire.learning.learned import tables_checksum
 from feelwire.models import model_folder
 from feelwire.models.fast import FastModel
 from feelwire.models.fast.polarity import STRONG_WORD
-from feelwire.models.fast.tokens import COMMON_WORDS
+from feelwire.models.fast.spelling import COMMON_WORDS
 from feelwire.models.fast.weights import LEARNING_FILE, VECTORS_FILE
 from feelwire.models.folder import read_folder
 from feelwire.vectors import Tensors, WordVectors, load_tensors

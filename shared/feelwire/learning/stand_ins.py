@@ -4,7 +4,7 @@ import numpy as np
 
 from feelwire.learning.base import Base
 from feelwire.learning.vocabulary import LOWER_CASE, USES
-from feelwire.models.fast.tokens import COMMON_WORDS
+from feelwire.models.fast.spelling import COMMON_WORDS
 from feelwire.vectors import Floats, WordVectors
 
 MIN_USES = 15
