@@ -20,6 +20,7 @@ _WORD_BEFORE = re.compile(r"(?<=\w)|(?<=\w')")
 _WORD_AFTER = re.compile(r"\w|'(?!(?:s|d|ll|ve|re)\b)\w")
 _MAY_HOLD_LINK = re.compile(r"\.\w|://")
 _UNUSUAL = re.compile(r"[^ -~]")
+_IRREGULAR = re.compile(r"[^!-~](?:[^!-~]+|(?<! ))")  # all but ASCII and its single spaces
 _SPACES = re.compile(r"  +")
 _HANDLE_ENDING = re.compile(r"\.(?:bsky\.social|[a-z]+)", re.IGNORECASE)
 
@@ -166,21 +167,23 @@ def _fold(text: str) -> str:
 
 
 def _origins(text: str, folded: str, last: int) -> list[int] | None:
-    """The place in `text` of each character of `folded`; None if none up to `last` has moved."""
+    """The place in `text` of each character of `folded` up to `last`; None if none has moved."""
     start = text[: last + 1]
     if start.isascii() and start.lower() == folded[: last + 1]:
         return None
-    if len(text) == len(folded) and (
-        text.isascii() or all(len(_fold_character(c)) == 1 for c in _UNUSUAL.findall(text))
-    ):
-        return None
-    origins, previous = [], ""
-    for origin, piece in enumerate(map(_fold_character, text)):
-        for character in piece:
-            if not character == previous == " ":
-                origins.append(origin)
-            previous = character
-    return [*origins, len(text)]
+    origins: list[int] = []
+    plain = 0
+    for run in _IRREGULAR.finditer(text):
+        origins += range(plain, run.start())
+        if len(origins) > last:
+            return origins
+        previous, plain = "", run.end()
+        for origin, piece in enumerate(map(_fold_character, run[0]), run.start()):
+            for character in piece:
+                if not character == previous == " ":
+                    origins.append(origin)
+                previous = character
+    return [*origins, *range(plain, len(text) + 1)]
 
 
 def _miscased(term: _Term, text: str, span: Span) -> bool:
