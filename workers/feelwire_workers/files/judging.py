@@ -22,6 +22,9 @@ from feelwire_workers.recent import Recent
 ALONE_SECONDS = 1.0
 """More processes are started only after this much work, so that a small file never waits."""
 
+_QUEUED = 3  # batches for each helper
+_HELD_BACK = 16  # judged batches that wait for an earlier one
+
 _unpack = msgspec.msgpack.Decoder(list[Post]).decode
 _encode_lines = msgspec.json.Encoder().encode_lines
 
@@ -40,7 +43,7 @@ def judge_batches(
     worked = 0.0
     for batch in batches:
         if batch and cores > 1 and worked >= ALONE_SECONDS:
-            yield from _in_parallel(chain([batch], batches), load, cores)
+            yield from _with_helpers(chain([batch], batches), analyzer, load, cores - 1)
             return
         began = time.perf_counter()
         lines = _judge(analyzer, batch)
@@ -48,16 +51,23 @@ def judge_batches(
         yield lines
 
 
-def _in_parallel(
-    batches: Iterable[list[Post]], load: Callable[[], Model], cores: int
+def _with_helpers(
+    batches: Iterable[list[Post]], analyzer: Analyzer, load: Callable[[], Model], helpers: int
 ) -> Iterator[bytes]:
-    pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _start_worker, (load,))
+    """This process reads, and itself judges the batches that the helpers have no room for."""
+    spawn = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(helpers, spawn, _start_worker, (load,))
     waiting: deque[Future[bytes]] = deque()
     try:
         for batch in chain(batches, [[]]):
-            if batch:
+            if batch and sum(not future.done() for future in waiting) < _QUEUED * helpers:
                 waiting.append(pool.submit(_work, msgspec.msgpack.encode(batch)))
-            while waiting and (not batch or len(waiting) > 2 * cores or waiting[0].done()):
+            elif batch:
+                judged: Future[bytes] = Future()
+                judged.set_result(_judge(analyzer, batch))
+                waiting.append(judged)
+            most = _QUEUED * helpers + _HELD_BACK if batch else 0
+            while waiting and (len(waiting) > most or waiting[0].done()):
                 yield waiting.popleft().result()
     except BrokenProcessPool:
         raise FatalError("a scoring process died; if memory ran out, lower --threads") from None
