@@ -1,36 +1,36 @@
-"""Posts per CPU second: the accurate model beside a RoBERTa-base pair classifier, on one thread.
-
-    python -m benchmarks.accurate_speed DATA_FOLDER
+"""The accurate model beside a RoBERTa-base pair classifier, on one thread.
 
 Needs the `train` extra. The peer's classifier layer is untrained, which does not change its cost.
 """
 
-import argparse
-import gc
 import random
 import tempfile
-import time
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging
 
 import feelwire
+from benchmarks.timing import Figure, in_turns
+from feelwire.analyzer import BATCH_SIZE
 from feelwire.records import Match
 from feelwire.text import tokenize
 from feelwire.training.datasets import Example, read_examples
 
 PEER = "FacebookAI/roberta-base"
 PEER_BATCH = 16
+PEER_POSTS = 128  # of each batch
+TURNS = 4
 SETS = ("polarity/airline/test", "polarity/semeval2017_topic/test")
 
 Job = Callable[[Sequence[Example]], object]
 
 
-def ours(analyzer: feelwire.Analyzer, examples: Sequence[Example], targets: int) -> Job:
+def ours(examples: Sequence[Example], targets: int) -> Job:
     """Whole opinions. Further targets are words of the post."""
-    matches = {}
+    analyzer, matches = feelwire.Analyzer("accurate"), {}
     for example in examples:
         others = [((start, end),) for _, start, end in tokenize(example.text)[1::2]]
         spans = [example.spans, *others * targets][:targets]
@@ -63,7 +63,7 @@ def peers(folder: Path) -> dict[str, Job]:
     def batches(examples: Sequence[Example], kind: str) -> list[dict[str, object]]:
         """Sorted by length, so that the peer pays for little padding."""
         pairs = sorted(
-            ((example.text, example.target) for example in examples),
+            ((example.text, example.target) for example in examples[:PEER_POSTS]),
             key=lambda pair: len(tokenizer(*pair)["input_ids"]),
         )
         return [
@@ -72,41 +72,27 @@ def peers(folder: Path) -> dict[str, Job]:
         ]
 
     return {
-        "RoBERTa-base in transformers": lambda rows: [model(**b) for b in batches(rows, "pt")],
-        "RoBERTa-base as int8 ONNX": lambda rows: [
-            session.run(None, batch) for batch in batches(rows, "np")
-        ],
+        "in transformers": lambda rows: [model(**b) for b in batches(rows, "pt")],
+        "as int8 ONNX": lambda rows: [session.run(None, batch) for batch in batches(rows, "np")],
     }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
+def figures(data: Path) -> Iterator[Figure]:
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
     torch.set_num_threads(1)
     torch.set_grad_enabled(False)
-
-    examples = [example for name in SETS for example in read_examples(arguments.data, name)]
-    examples = random.Random(0).sample(examples, 512 * arguments.rounds)
-    jobs = {
-        "feelwire": (ours(feelwire.Analyzer("accurate"), examples, 1), 512),
-        "feelwire, five targets a post": (ours(feelwire.Analyzer("accurate"), examples, 5), 512),
-    }
-    with tempfile.TemporaryDirectory() as folder:
-        jobs |= {name: (job, 128) for name, job in peers(Path(folder)).items()}
-
-    gc.freeze()  # or every job would pay for sweeping torch's objects
-    # Taking turns lets a busy machine slow every job alike.
-    seconds = dict.fromkeys(jobs, 0.0)
-    for turn in range(arguments.rounds):
-        for name, (job, count) in jobs.items():
-            start = time.process_time()
-            job(examples[512 * turn :][:count])
-            seconds[name] += (time.process_time() - start) / count / arguments.rounds
-    for name, each in seconds.items():
-        print(f"{name:32}{1 / each:8.1f} posts/s{each / seconds['feelwire']:8.2f}× the cost")
-
-
-if __name__ == "__main__":
-    main()
+    examples = [example for name in SETS for example in read_examples(data, name)]
+    examples = random.Random(0).sample(examples, BATCH_SIZE * TURNS)
+    jobs = {"one": ours(examples, 1), "five": ours(examples, 5)}
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        jobs |= peers(Path(folder))
+    rates = in_turns(jobs, [examples[turn::TURNS] for turn in range(TURNS)])
+    yield Figure("Accurate model, whole opinions: posts per CPU second", rates["one"])
+    for peer, target in (("in transformers", 75), ("as int8 ONNX", 10)):
+        rate = rates[peer] * PEER_POSTS / BATCH_SIZE
+        yield Figure(f"RoBERTa-base {peer}: posts per CPU second", rate, "{:.1f}")
+        name = f"Accurate model against RoBERTa-base {peer}"
+        yield Figure(name, rates["one"] / rate, "{:.1f}×", at_least=target)
+    cost = rates["one"] / rates["five"]
+    yield Figure("Five targets in a post: cost against one", cost, "{:.2f}×", at_most=1.15)

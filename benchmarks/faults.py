@@ -18,12 +18,13 @@ from pathlib import Path
 import redis
 
 from benchmarks.pipeline.audit import Audit, Stored
-from benchmarks.pipeline.processes import FEELWIRE, wait_until
+from benchmarks.pipeline.processes import FEELWIRE
 from benchmarks.pipeline.proxy import Proxy
 from benchmarks.pipeline.rig import GROUP_TIMEOUT, Rig
 from benchmarks.pipeline.spending import Spender
 from benchmarks.pipeline.stream import Stream
 from deploy.local.services import Kafka, Redis
+from deploy.local.waiting import wait_until
 
 # A scorer whose recorder never recognises a post that it has counted before.
 FORGETFUL_SCORER = (
@@ -98,16 +99,10 @@ class Faults:
             raise RuntimeError(f"a scorer did not stop cleanly: see {leaving.log}")
 
     def _redis(self, *command: str) -> None:
-        def answered() -> bool:
-            with (
-                suppress(redis.RedisError),
-                closing(redis.from_url(self._store.url)) as client,
-            ):
-                client.execute_command(*command)
-                return True
-            return False
-
-        wait_until(answered, "Redis")
+        with closing(redis.from_url(self._store.url)) as client:
+            wait_until(
+                lambda: [client.execute_command(*command)], "Redis", despite=(redis.RedisError,)
+            )
 
     def strike_when_busy(self, fault: Callable[[], None]) -> None:
         """A fault at rest proves little, so wait until records are on their way."""

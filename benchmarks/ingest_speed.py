@@ -1,24 +1,20 @@
-"""CPU time of ingest on posts that match nothing, beside only parsing them with `json`.
+"""Ingest of posts that match nothing, from a file to the embedded bus.
 
-python benchmarks/ingest_speed.py TWEETS.jsonl.gz
-
-The file holds X's payloads, one a line. Its texts are also timed as plain rows, as CSV and as a
-Jetstream capture.
+The posts are X's payloads. Their texts are also timed as plain rows, as CSV and as a Jetstream
+capture.
 """
 
 import csv
-import gzip
 import json
-import sys
-import time
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 from threading import Event
 
-from feelwire_workers.bus.sqlite import SqliteBus
-from feelwire_workers.bus.topics import policies
+from benchmarks.timing import Figure, cpu_seconds
+from benchmarks.tweets import UNMENTIONED, json_lines
+from feelwire_workers.bus import open_bus
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.files.posts import read_items
 from feelwire_workers.health import Health
@@ -30,28 +26,13 @@ from feelwire_workers.stages.ingest import open_ingest
 from feelwire_workers.watch import Watch
 
 
-def best_seconds(job: Callable[[], None]) -> float:
-    def once() -> float:
-        began = time.process_time()
-        job()
-        return time.process_time() - began
-
-    return min(once() for _ in range(3))
-
-
 def ingest(path: Path, watch: Watch) -> None:
     with TemporaryDirectory() as state:
-        settings = load_settings()
-        stage = open_ingest(settings, SqliteBus(Path(state), policies(settings)), watch, file=path)
+        settings = load_settings(state=state)
+        stage = open_ingest(settings, open_bus(settings), watch, file=path)
         run_stages([stage], Event(), Health(), until_drained=True)
         assert stage.outcomes["unmatched"]
         assert not stage.outcomes["sent"] + stage.outcomes["invalid"]
-
-
-def parse(path: Path) -> None:
-    with gzip.open(path, "rb") if path.suffix == ".gz" else path.open("rb") as lines:
-        for line in lines:
-            json.loads(line)
 
 
 def other_forms(texts: list[str], folder: Path) -> dict[str, Path]:
@@ -63,24 +44,19 @@ def other_forms(texts: list[str], folder: Path) -> dict[str, Path]:
 
     forms = {name: folder / name for name in ("plain rows", "Jetstream", "CSV")}
     numbered = list(enumerate(texts))
-    forms["plain rows"].write_text("\n".join(json.dumps({"id": n, "text": t}) for n, t in numbered))
+    forms["plain rows"].write_text("\n".join(json_lines(texts)))
     forms["Jetstream"].write_text("\n".join(json.dumps(event(*post)) for post in numbered))
     with forms["CSV"].open("w", encoding="utf-8", newline="") as table:
         csv.writer(table).writerows([("id", "text"), *numbered])
     return forms
 
 
-def main(tweets: Path) -> None:
+def figures(data: Path) -> Iterator[Figure]:
     configure_logs("warning")
+    tweets, watch = data / "payloads/x_v1_stream.jsonl.gz", Watch(UNMENTIONED)
     texts = [item.text for item in read_items(InputFile(tweets)) if isinstance(item, Draft)]
-    watches = [Watch(f"{chr(97 + n % 26)}eqzo{n}" for n in range(size)) for size in (10, 10_000)]
-    print(f"{'posts per CPU second':22}{'10 targets':>12}{'10,000':>12}{'json.loads':>12}")
     with TemporaryDirectory() as folder:
-        for name, path in ({"X's payloads": tweets} | other_forms(texts, Path(folder))).items():
-            jobs = [partial(ingest, path, watch) for watch in watches]
-            jobs += [] if name == "CSV" else [partial(parse, path)]
-            print(f"{name:22}" + "".join(f"{len(texts) / best_seconds(j):12,.0f}" for j in jobs))
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+        for form, path in ({"X's payloads": tweets} | other_forms(texts, Path(folder))).items():
+            rate = len(texts) / median(cpu_seconds(ingest, path, watch) for _ in range(3))
+            name = f"Ingest, no match in 10,000 targets, {form}: posts per CPU second"
+            yield Figure(name, rate, at_least=30_000)

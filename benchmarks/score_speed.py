@@ -1,79 +1,43 @@
-"""`feelwire score` beside the library, on the same posts.
+"""`feelwire score` on every core, beside the library on the same posts.
 
-python benchmarks/score_speed.py POSTS --track NAME [--track NAME] [--model fast] [--rows 50000]
-
-The file's posts that mention a target are repeated up to --rows, each with a number added, so
-that the command gains nothing from remembering reposts. Start-up is timed apart and taken off.
+The command's start-up, timed on one post, is taken off. That of its further processes is not.
 """
 
-import argparse
-import json
-import os
-import subprocess
-import sys
-import time
-from collections import deque
-from itertools import cycle, islice
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
+from benchmarks.pipeline.costs import Cost, cost_of
+from benchmarks.pipeline.processes import FEELWIRE
+from benchmarks.timing import Figure
+from benchmarks.tweets import TARGETS, json_lines, library_seconds, mentioning
 from feelwire import Analyzer
-from feelwire.targets import Matcher
 from feelwire_workers.cpus import available_cpus
-from feelwire_workers.files.opening import InputFile
-from feelwire_workers.files.posts import read_items
-from feelwire_workers.incoming import Draft
+
+POSTS = {"accurate": 20_000, "fast": 400_000}
 
 
-class Cost(NamedTuple):
-    cpu: float
-    wall: float
+def figures(data: Path) -> Iterator[Figure]:
+    cores = available_cpus()
+    for model, count in POSTS.items():
+        texts, analyzer = mentioning(data, count), Analyzer(model)
+        # Half before and half after, so that a change in the machine's load falls on both.
+        library = library_seconds(analyzer, texts[: count // 2])
+        start, whole = _command_cost(model, texts[:1]), _command_cost(model, texts)
+        library += library_seconds(analyzer, texts[count // 2 :])
+        cpu, wall = whole.cpu - start.cpu, whole.wall - start.wall
+        name = f"`score`, {model}, {cores} cores"
+        yield Figure(f"{name}: posts a second", count / wall)
+        yield Figure(f"{name}: cores kept busy", cpu / wall, "{:.2f}")
+        yield Figure(f"{name}: share of the library's rate", library / cpu, "{:.0%}", at_least=0.9)
+        if model == "fast":
+            growth = whole.megabytes / _command_cost(model, texts[: count // 2]).megabytes
+            yield Figure(f"{name}: memory for twice the posts", growth, "{:.2f}×", at_most=1.1)
 
 
-def command_cost(texts: list[str], flags: list[str]) -> Cost:
+def _command_cost(model: str, texts: Sequence[str]) -> Cost:
     with TemporaryDirectory() as folder:
         path = Path(folder, "posts.jsonl")
-        path.write_text("\n".join(json.dumps({"id": n, "text": t}) for n, t in enumerate(texts)))
-        command = [sys.executable, "-m", "feelwire_workers", "score", str(path), *flags]
-        before = os.times()
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-        after = os.times()
-    return Cost(sum(after[2:4]) - sum(before[2:4]), after.elapsed - before.elapsed)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("posts")
-    parser.add_argument("--track", action="append", required=True)
-    parser.add_argument("--model", default="fast")
-    parser.add_argument("--rows", type=int, default=50_000)
-    given = parser.parse_args()
-    matcher = Matcher(given.track)
-    drafts = (item for item in read_items(InputFile(given.posts)) if isinstance(item, Draft))
-    distinct = dict.fromkeys(draft.text for draft in drafts if matcher.find(draft.text))
-    texts = [f"{text} {n}" for n, text in enumerate(islice(cycle(distinct), given.rows))]
-
-    analyzer = Analyzer(given.model)
-    analyzer.analyze(texts[0], matcher)
-    began = time.process_time()
-    deque(analyzer.analyze_many(texts, matcher), maxlen=0)
-    library = len(texts) / (time.process_time() - began)
-    print(f"library: {library:,.0f} posts per CPU second")
-
-    flags = [f"--model={given.model}", *(f"--track={name}" for name in given.track)]
-    start = command_cost(texts[:1], flags)
-    print(f"score, one post: {start.cpu:.2f} CPU seconds")
-    for cores in sorted({1, available_cpus()}):
-        cost = command_cost(texts, [*flags, f"--threads={cores}"])
-        rate = len(texts) / (cost.cpu - start.cpu)
-        print(
-            f"score, {cores} cores: {rate:,.0f} posts per CPU second ({rate / library:.0%}), "
-            f"{len(texts) / (cost.wall - start.wall):,.0f} a second"
-        )
-
-
-if __name__ == "__main__":
-    main()
+        path.write_text("\n".join(json_lines(texts)))
+        tracked = (f"--track={name}" for name in TARGETS)
+        return cost_of(*FEELWIRE, "score", path, "--model", model, *tracked)

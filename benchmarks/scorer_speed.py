@@ -1,77 +1,111 @@
-"""A scorer's CPU time on real Kafka and Redis, beside the library's on the same posts.
+"""Scorers on real Kafka and Redis, beside the library on the same posts.
 
-python -m benchmarks.scorer_speed DATA [--model accurate] [--posts 20000] [--scorers 1]
+They reach Kafka by TLS, and track 10,000 targets besides those that the posts mention.
 """
 
-import argparse
 import json
-import tempfile
+import signal
 import time
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 import redis
 
-from benchmarks.pipeline.processes import wait_until
-from benchmarks.pipeline.rig import Rig
-from deploy.local.services import Kafka, Redis
+from benchmarks.pipeline.rig import Rig, on_new_servers
+from benchmarks.timing import Figure
+from benchmarks.tweets import TARGETS, UNMENTIONED, json_lines, library_seconds, mentioning
+from deploy.local.services import process_status
+from deploy.local.waiting import wait_until
 from feelwire import Analyzer
-from feelwire.targets import Matcher
-from feelwire.training.datasets import read_rows
+from feelwire_workers.cpus import available_cpus
 
-# Common words stand in for brands, so that a corpus of ordinary tweets has enough mentions.
-TARGETS = ("Twitter", "video", "game", "work", "team", "show", "phone", "school", "music", "movie")
+TURN = {"accurate": 5_000, "fast": 25_000}
+TURNS = 2
 WARM_UP = 1_000
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--model", default="accurate")
-    parser.add_argument("--posts", type=int, default=20_000)
-    parser.add_argument("--scorers", type=int, default=1)
-    options = parser.parse_args()
-    matcher = Matcher(TARGETS)
-    every = (row["text"] for row in read_rows(options.data, "emoticon/sentiment140"))
-    texts = list(islice(filter(matcher.find, every), WARM_UP + options.posts))
-    lines = [json.dumps({"id": str(number), "text": text}) for number, text in enumerate(texts)]
-    posts = len(texts) - WARM_UP
-
-    analyzer = Analyzer(options.model)
-    sum(map(len, analyzer.analyze_many(texts[:WARM_UP], matcher)))
-    started = time.process_time()
-    sum(map(len, analyzer.analyze_many(texts[WARM_UP:], matcher)))
-    library = posts / (time.process_time() - started)
-
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Kafka(Path(folder, "kafka")) as kafka,
-        Redis(Path(folder, "redis"), "--save", "") as store,
-        Rig(Path(folder, "speed"), kafka.address, store.url) as rig,
-    ):
-        rig.environment |= {"FEELWIRE_MODEL": options.model, "FEELWIRE_THREADS": "1"}
-        rig.environment["FEELWIRE_TRACK"] = ",".join(TARGETS)
-        for _ in range(options.scorers):
+def figures(data: Path) -> Iterator[Figure]:
+    for model, turn in TURN.items():
+        texts = iter(mentioning(data, 10 * turn))
+        with on_new_servers(model) as rig:
+            backlogs = _Backlogs(rig, texts)
             rig.add_scorer()
+            yield from _one_scorer(model, rig, backlogs)
+            if model == "accurate":
+                yield _two_scorers(rig, backlogs)
 
-        def total(name: str, **labels: str) -> float:
-            return sum(scorer.metric(name, **labels) for scorer in rig.scorers)
 
-        def cpu_after(batch: list[str], done: int) -> float:
-            rig.append(batch)
-            rig.command("ingest", "--file", rig.file, "--metrics-port", 0)
-            wait_until(lambda: total("feelwire_records_total", stage="record") == done, "all", 900)
-            return total("process_cpu_seconds_total")
+def _one_scorer(model: str, rig: Rig, backlogs: "_Backlogs") -> Iterator[Figure]:
+    analyzer, posts = Analyzer(model), TURNS * TURN[model]
+    library_seconds(analyzer, backlogs.clear(WARM_UP))
+    library, before = 0.0, backlogs.cpu
+    for _ in range(TURNS):
+        library += library_seconds(analyzer, backlogs.clear(TURN[model]))
+    cpu, name, fast = backlogs.cpu - before, f"A scorer, {model}", model == "fast"
+    yield Figure(f"{name}: posts per CPU second", posts / cpu, at_least=8_000 if fast else None)
+    share = f"{name}: share of the library's rate"
+    yield Figure(share, library / cpu, "{:.0%}", at_least=None if fast else 0.85)
+    peak = process_status(rig.scorers[0].process.pid, "VmHWM") * 1024e-6
+    yield Figure(f"{name}: peak memory", peak, "{:.0f} MB", at_most=300)
+    stored = redis.from_url(rig.redis_url).info("memory")["used_memory"] / (WARM_UP + posts)
+    yield Figure(f"{name}: Redis's memory for a post", stored / 1000, "{:.1f} kB")
 
+
+def _two_scorers(rig: Rig, backlogs: "_Backlogs") -> Figure:
+    """By the clock, with Kafka and Redis on the same cores."""
+
+    def joined() -> bool:
+        backlogs.clear(100)
+        stages = ("score", "record")
+        return all(rig.scorers[1].metric("feelwire_records_total", stage=s) for s in stages)
+
+    def rate() -> float:
+        posts = 2 * TURN["accurate"] * len(rig.scorers)
+        backlogs.clear(posts)
+        return posts / backlogs.last_wall
+
+    one = rate()
+    rig.add_scorer()
+    wait_until(joined, "the second scorer to take its share")
+    cores = min(2, available_cpus())
+    return Figure(
+        f"Two scorers against one, on {cores} cores", rate() / one, "{:.2f}×", cores * 0.9
+    )
+
+
+class _Backlogs:
+    """Ingests while the scorers are stopped, so that only their work is timed."""
+
+    def __init__(self, rig: Rig, texts: Iterator[str]) -> None:
+        self._rig = rig
+        self._texts = texts
+        self._sent = 0
+        self.cpu = self.last_wall = 0.0
+        watchlist = rig.folder / "watchlist.toml"
+        watchlist.write_text(f"targets = {json.dumps([*TARGETS, *UNMENTIONED])}")
+        rig.environment |= {
+            "FEELWIRE_TRACK": "",
+            "FEELWIRE_WATCHLIST": str(watchlist),
+            "FEELWIRE_KAFKA_SESSION_TIMEOUT_SECONDS": "60",
+        }
+
+    def clear(self, count: int) -> Sequence[str]:
+        """Has the scorers work off the next texts, and returns those."""
+        rig, texts = self._rig, list(islice(self._texts, count))
+        rig.file.write_text("\n".join(json_lines(texts, self._sent)))
+        self._sent += count
         wait_until(lambda: all(scorer.get("/readyz") for scorer in rig.scorers), "the scorers")
-        before = cpu_after(lines[:WARM_UP], WARM_UP)
-        rate = posts / (cpu_after(lines[WARM_UP:], len(lines)) - before)
-        memory = total("process_resident_memory_bytes") / options.scorers / 1e6
-        stored = redis.from_url(store.url).info("memory")["used_memory"] / len(lines)
-    print(f"{posts:,} posts, the {options.model} model, {options.scorers} scorers")
-    print(f"library {library:,.0f} posts per CPU second; scorer {rate:,.0f} ({rate / library:.0%})")
-    print(f"a scorer's memory {memory:.0f} MB; Redis {stored:,.0f} bytes a post")
+        self.cpu -= rig.metric("process_cpu_seconds_total")
+        self._signal(signal.SIGSTOP)
+        rig.command("ingest", "--file", rig.file, "--metrics-port", 0)
+        self._signal(signal.SIGCONT)
+        began = time.monotonic()
+        rig.wait_for_recorded(self._sent)
+        self.last_wall = time.monotonic() - began
+        self.cpu += rig.metric("process_cpu_seconds_total")
+        return texts
 
-
-if __name__ == "__main__":
-    main()
+    def _signal(self, number: int) -> None:
+        for scorer in self._rig.scorers:
+            scorer.process.send_signal(number)

@@ -7,16 +7,13 @@ It first measures the pipeline's capacity, and then feeds that share of it to `i
 
 import argparse
 import json
-import tempfile
 import time
 from collections.abc import Iterator
 from itertools import count, islice
-from pathlib import Path
 
-from benchmarks.pipeline.processes import Worker, wait_until
-from benchmarks.pipeline.rig import Rig
+from benchmarks.pipeline.processes import Worker
+from benchmarks.pipeline.rig import on_new_servers
 from benchmarks.pipeline.stream import TARGETS, Stream
-from deploy.local.services import Kafka, Redis
 
 TICK_SECONDS = 0.02
 CAPACITY_SECONDS = 15
@@ -27,10 +24,6 @@ def lines() -> Iterator[bytes]:
     for number in count():
         text = texts[number % len(texts)].removesuffix(" :)").removesuffix(" :(")
         yield json.dumps({"id": str(number), "text": text}).encode() + b"\n"
-
-
-def recorded(scorer: Worker) -> float:
-    return scorer.metric("feelwire_records_total", stage="record")
 
 
 def share_within(scorer: Worker) -> dict[str, float]:
@@ -44,20 +37,10 @@ def main() -> None:
     parser.add_argument("--load", type=float, default=0.7)
     parser.add_argument("--model", default="fast")
     options = parser.parse_args()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Kafka(Path(folder, "kafka")) as kafka,
-        Redis(Path(folder, "redis"), "--save", "") as store,
-        Rig(Path(folder, "soak"), kafka.address, store.url) as rig,
-    ):
-        rig.environment |= {"FEELWIRE_MODEL": options.model, "FEELWIRE_THREADS": "1"}
+    with on_new_servers(options.model) as rig:
         rig.add_scorer()
-        (scorer,), ingest, source, sent = (
-            rig.scorers,
-            rig.start("ingest", "--file", "-"),
-            lines(),
-            0,
-        )
+        (scorer,), ingest = rig.scorers, rig.start("ingest", "--file", "-")
+        source, sent = lines(), 0
 
         def send(number: int) -> None:
             nonlocal sent
@@ -66,11 +49,11 @@ def main() -> None:
             sent += number
 
         send(2_000)
-        wait_until(lambda: recorded(scorer) == sent, "the first posts")
+        rig.wait_for_recorded(sent)
         started, warm = time.monotonic(), sent
         while time.monotonic() < started + CAPACITY_SECONDS:
-            send(2_000) if sent - recorded(scorer) < 8_000 else time.sleep(0.1)
-        wait_until(lambda: recorded(scorer) == sent, "the backlog")
+            send(2_000) if sent - rig.recorded() < 8_000 else time.sleep(0.1)
+        rig.wait_for_recorded(sent)
         capacity = (sent - warm) / (time.monotonic() - started)
         rate = capacity * options.load
         print(f"capacity {capacity:,.0f} posts/s with {len(TARGETS)} targets; sending {rate:,.0f}")
@@ -83,7 +66,7 @@ def main() -> None:
                 sizes = [w.metric("process_resident_memory_bytes") / 1e6 for w in (ingest, scorer)]
                 print(f"minute {minute}: ingest {sizes[0]:.0f} MB, scorer {sizes[1]:.0f} MB")
             time.sleep(TICK_SECONDS)
-        wait_until(lambda: recorded(scorer) == sent, "the last posts")
+        rig.wait_for_recorded(sent)
         within = {le: total - before[le] for le, total in share_within(scorer).items()}
         total = within.pop("+Inf")
         print(f"{total:,.0f} posts;", *(f"{n / total:.2%} in {le} s;" for le, n in within.items()))

@@ -1,7 +1,6 @@
 """Real servers for the tests that need them, and settings for each pair of adapters."""
 
 import os
-import subprocess
 import uuid
 
 import pytest
@@ -16,8 +15,6 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 # As the commands do: on a busy machine, BLAS threads make small products a hundred times slower.
 threadpool_limits(1)
-
-KAFKA_USER, KAFKA_PASSWORD = "feelwire", "kafka-secret-4417"
 
 
 @pytest.hookimpl(wrapper=True)
@@ -39,31 +36,14 @@ def _no_settings_from_outside(monkeypatch):
 
 @pytest.fixture(scope="session")
 def certificate(tmp_path_factory):
-    """A folder with a self-signed cert.pem for 127.0.0.1, its key.pem, and both.pem."""
     folder = tmp_path_factory.mktemp("tls")
-    request = "req -x509 -newkey rsa:2048 -nodes -days 2 -keyout key.pem -out cert.pem"
-    subject = "-subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
-    command = [services.require("openssl"), *request.split(), *subject.split()]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    both = (folder / "key.pem").read_text() + (folder / "cert.pem").read_text()
-    (folder / "both.pem").write_text(both)
+    services.make_certificate(folder)
     return folder
 
 
 @pytest.fixture(scope="session")
 def kafka_server(tmp_path_factory, certificate):
-    login = "org.apache.kafka.common.security.{} required {};"
-    secure = {
-        "ssl.keystore.type": "PEM",
-        "ssl.keystore.location": str(certificate / "both.pem"),
-        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
-        "listener.name.secure.plain.sasl.jaas.config": login.format(
-            "plain.PlainLoginModule", f'user_{KAFKA_USER}="{KAFKA_PASSWORD}"'
-        ),
-        "listener.name.secure.scram-sha-512.sasl.jaas.config": login.format(
-            "scram.ScramLoginModule", ""
-        ),
-    }
+    secure = services.secure_listener(certificate)
     with services.Kafka(tmp_path_factory.mktemp("kafka"), secure) as server:
         yield server
 

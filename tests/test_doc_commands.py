@@ -10,8 +10,9 @@ import pytest
 from openpyxl import Workbook
 from typer.main import get_command
 
-from benchmarks.pipeline.processes import Worker, run, wait_until
+from benchmarks.pipeline.processes import Worker, run
 from deploy.local.services import free_port
+from deploy.local.waiting import wait_until
 from feelwire.training.labels import written_examples
 from feelwire_workers.cli import app
 from tests.sources.fake_x import TOKEN, FakeX

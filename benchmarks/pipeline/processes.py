@@ -3,8 +3,7 @@
 import os
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -15,14 +14,6 @@ from prometheus_client.parser import text_string_to_metric_families
 from deploy.local.services import free_port
 
 FEELWIRE = (sys.executable, "-m", "feelwire_workers")
-
-
-def wait_until(condition: Callable[[], object], what: str, seconds: float = 120) -> None:
-    deadline = time.monotonic() + seconds
-    while not condition():
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"waited {seconds} s for {what}")
-        time.sleep(0.2)
 
 
 def run(environment: Mapping[str, str], *arguments: object) -> subprocess.CompletedProcess[str]:
@@ -73,9 +64,11 @@ class Worker:
 
     def metric(self, name: str, **labels: str) -> float:
         """The sum of the series that have these labels."""
+        # Parsing the others too would take CPU time from the workers.
+        lines = [line for line in (self.get("/metrics") or "").split("\n") if line.startswith(name)]
         return sum(
             sample.value
-            for family in text_string_to_metric_families(self.get("/metrics") or "")
+            for family in text_string_to_metric_families("\n".join(lines))
             for sample in family.samples
             if sample.name == name and labels.items() <= sample.labels.items()
         )

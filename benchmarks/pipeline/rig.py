@@ -2,13 +2,16 @@
 
 import json
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.pipeline.audit import Audit, Stored, audit_redis, audit_topics
-from benchmarks.pipeline.processes import FEELWIRE, Worker, run, wait_until
+from benchmarks.pipeline.processes import FEELWIRE, Worker, run
 from benchmarks.pipeline.stream import TARGETS
+from deploy.local import services
+from deploy.local.waiting import wait_until
 from feelwire_workers.bus import open_bus
 from feelwire_workers.bus.base import latest_values
 from feelwire_workers.bus.topics import Topic
@@ -25,7 +28,7 @@ class Rig(ExitStack):
         super().__init__()
         folder.mkdir()
         self.folder = folder
-        self._redis_url = redis_url
+        self.redis_url = redis_url
         self._scorer_program = scorer_program
         self.environment = {
             "FEELWIRE_KAFKA_SERVERS": kafka,
@@ -64,6 +67,16 @@ class Rig(ExitStack):
         grown.write_bytes(earlier + "".join(f"{line}\n" for line in lines).encode())
         grown.replace(self.file)
 
+    def metric(self, name: str, **labels: str) -> float:
+        """The sum over the scorers."""
+        return sum(scorer.metric(name, **labels) for scorer in self.scorers)
+
+    def recorded(self) -> float:
+        return self.metric("feelwire_records_total", stage="record")
+
+    def wait_for_recorded(self, count: int) -> None:
+        wait_until(lambda: self.recorded() >= count, f"{count:,} posts to be recorded", 900)
+
     def cursors(self) -> dict[str, dict[str, object]]:
         saved = latest_values(self.bus, Topic.STATE)
         return {key: json.loads(value) for key, value in saved.items()}
@@ -76,8 +89,31 @@ class Rig(ExitStack):
             if any(not s.get("/readyz") or s.metric("feelwire_lag_records") for s in self.scorers):
                 first_seen.clear()
                 return False
-            done = sum(scorer.metric("feelwire_records_total") for scorer in self.scorers)
+            done = self.metric("feelwire_records_total")
             return time.monotonic() - first_seen.setdefault(done, time.monotonic()) > quiet_seconds
 
         wait_until(at_rest, "the scorers to catch up", 600)
-        return audit_topics(self.bus), audit_redis(self._redis_url, self.folder.name)
+        return audit_topics(self.bus), audit_redis(self.redis_url, self.folder.name)
+
+
+@contextmanager
+def on_new_servers(model: str) -> Iterator[Rig]:
+    """For timing: scorers of one thread, which reach a Kafka of their own by TLS."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+        services.make_certificate(folder)
+        secure = services.secure_listener(folder)
+        kafka = stack.enter_context(services.Kafka(folder / "kafka", secure))
+        store = stack.enter_context(services.Redis(folder / "redis", "--save", ""))
+        rig = stack.enter_context(Rig(folder / "timed", kafka.address, store.url))
+        rig.environment |= {
+            "FEELWIRE_MODEL": model,
+            "FEELWIRE_THREADS": "1",
+            "FEELWIRE_KAFKA_SERVERS": kafka.secure_address,
+            "FEELWIRE_KAFKA_TLS": "true",
+            "FEELWIRE_KAFKA_CA_FILE": str(folder / "cert.pem"),
+            "FEELWIRE_KAFKA_SASL_MECHANISM": "PLAIN",
+            "FEELWIRE_KAFKA_USERNAME": services.KAFKA_USER,
+            "FEELWIRE_KAFKA_PASSWORD": services.KAFKA_PASSWORD,
+        }
+        yield rig

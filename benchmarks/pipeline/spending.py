@@ -3,8 +3,8 @@
 import time
 from itertools import count
 
-from benchmarks.pipeline.processes import wait_until
 from benchmarks.pipeline.rig import Rig
+from deploy.local.waiting import wait_until
 from tests.sources.fake_x import TOKEN, FakeX
 
 POSTS_A_CONNECTION = 20

@@ -50,5 +50,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (CheckError, UnavailableError) as error:
+    except (CheckError, TimeoutError, UnavailableError) as error:
         sys.exit(str(error))

@@ -96,5 +96,5 @@ def api_server(folder: Path) -> Iterator[str]:
     (folder / "kubeconfig").write_text(json.dumps(config))
     flag = f"--kubeconfig={folder / 'kubeconfig'}"
     with Server(folder, etcd_port, etcd), Server(folder, port, server):
-        wait_for("kube-apiserver", lambda: run(tool("kubectl"), flag, "get", "--raw=/readyz"))
+        wait_for(lambda: run(tool("kubectl"), flag, "get", "--raw=/readyz"), "kube-apiserver")
         yield flag

@@ -1,6 +1,5 @@
 """Runs the chart's pods from the image's files, against real Kafka, Redis and Prometheus."""
 
-import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,7 +13,7 @@ from deploy.checks.outside import COMPLAINTS, Outside
 from deploy.checks.pods import Pod, fetch
 from deploy.checks.prometheus import Prometheus
 from deploy.checks.tools import CheckError, wait_for
-from deploy.local.services import Redis
+from deploy.local.services import Redis, process_status
 from feelwire_workers.metrics import MAX_TARGET_LABELS
 from tests.sources.fake_x import TOKEN as X_TOKEN
 
@@ -78,9 +77,11 @@ class Release:
     def check_start(self) -> None:
         for name, pod in self._pods.items():
             for probe in ("startup", "readiness", "liveness"):
-                wait_for(f"{name}'s {probe} probe", partial(pod.probe, probe))
-            print(f"{name}: runs as user {_status(pod, 'Uid')}, and its three probes answer")
-        wait_for("the first scrapes", lambda: self._prometheus.total("up") == len(self._pods) - 1)
+                wait_for(partial(pod.probe, probe), f"{name}'s {probe} probe")
+            print(
+                f"{name}: runs as user {process_status(pod.process.pid, 'Uid')}, and its three probes answer"
+            )
+        wait_for(lambda: self._prometheus.total("up") == len(self._pods) - 1, "the first scrapes")
 
     def check_watchlist_reload(self) -> None:
         self._track("Acme", "Globex")
@@ -92,7 +93,7 @@ class Release:
         for _ in range(200):
             self._outside.mention("Acme", kinds=COMPLAINTS)
         self._outside.frames.put("not JSON")
-        wait_for("the webhook", lambda: b"Acme" in b"".join(self._outside.webhook_calls))
+        wait_for(lambda: b"Acme" in b"".join(self._outside.webhook_calls), "the webhook")
         print("a spike reaches the webhook")
 
     def measure_steady_use(self) -> None:
@@ -113,7 +114,7 @@ class Release:
             for _ in range(BACKLOG):
                 self._outside.mention("Globex")
                 self._outside.sample()
-            wait_for("the backlog", lambda: self._prometheus.total(SCORED) >= wanted, 600)
+            wait_for(lambda: self._prometheus.total(SCORED) >= wanted, "the backlog", 600)
         print(
             f"the scorer clears a backlog at {BACKLOG / seconds['scorer']:.0f} posts a CPU second"
         )
@@ -124,19 +125,21 @@ class Release:
         wanted = self._prometheus.total(SCORED) + len(names[::10])
         for name in names[::10]:
             self._outside.mention(name)
-        wait_for("their opinions", lambda: self._prometheus.total(SCORED) >= wanted)
+        wait_for(lambda: self._prometheus.total(SCORED) >= wanted, "their opinions")
         labels = self._prometheus.total('count(group by (target) ({target!=""}))')
         if labels != MAX_TARGET_LABELS + 1:
             raise CheckError(f"there are {labels:.0f} target labels")
         print(f"{MANY_TARGETS:,} targets, a tenth of them mentioned, share {labels:.0f} labels")
 
     def check_monitoring(self) -> None:
-        answered = wait_for("data for every query", self._prometheus.answered_queries)
+        answered = wait_for(self._prometheus.answered_queries, "data for every query")
         print(f"all {answered} queries of the dashboard and selectors of the rules return data")
-        wait_for("the right alerts", partial(self._prometheus.require_active, CAUSED))
+        wait_for(partial(self._prometheus.require_active, CAUSED), "the right alerts")
         print(f"the active alerts are those that were caused: {', '.join(sorted(CAUSED))}")
         for name, pod in self._pods.items():
-            print(f"  {name}: peak memory {_status(pod, 'VmHWM') / 1024:.0f} MiB")
+            print(
+                f"  {name}: peak memory {process_status(pod.process.pid, 'VmHWM') / 1024:.0f} MiB"
+            )
 
     def check_outage(self) -> None:
         self._redis.kill()
@@ -144,7 +147,7 @@ class Release:
         self._outside.mention("Acme")
         for name in ("board", "scorer", "ingest-bluesky"):
             wait_for(
-                f"{name} to be unready", partial(_refuses, self._pods[name].probe, "readiness")
+                partial(_refuses, self._pods[name].probe, "readiness"), f"{name} to be unready"
             )
         for pod in self._pods.values():
             pod.probe("liveness")
@@ -165,7 +168,7 @@ class Release:
             url = f"http://{self._pods['board'].endpoint}/api/v1/targets"
             return names[-1] in fetch(url, Authorization=f"Bearer {BOARD_TOKEN}")
 
-        wait_for("the new target to reach the board", on_the_board)
+        wait_for(on_the_board, "the new target to reach the board")
 
     @contextmanager
     def _cpu_use(self) -> Iterator[dict[str, float]]:
@@ -182,8 +185,3 @@ def _refuses(probe: Callable[[str], str], kind: str) -> bool:
     except HTTPError as error:
         return error.code == 503
     return False
-
-
-def _status(pod: Pod, field: str) -> int:
-    status = Path(f"/proc/{pod.process.pid}/status").read_text()
-    return int(re.findall(rf"{field}:\s+(\d+)", status)[0])

@@ -17,8 +17,8 @@ from kafka.admin import (
     UserScramCredentialUpsertion,
 )
 
-from deploy.checks.tools import ROOT, run
-from deploy.local.services import Kafka, require
+from deploy.checks.tools import ROOT
+from deploy.local.services import Kafka, make_certificate, secure_listener
 
 EXAMPLE = ROOT / "deploy/strimzi"
 PASSWORD = "kafka-password"
@@ -34,19 +34,9 @@ _PATTERNS = {"prefix": ACLResourcePatternType.PREFIXED, "literal": ACLResourcePa
 @contextmanager
 def secured_kafka(folder: Path) -> Iterator[Kafka]:
     """Its certificate is cert.pem in the folder."""
-    folder.mkdir()
-    request = "req -x509 -newkey rsa:2048 -nodes -days 2 -keyout key.pem -out cert.pem"
-    subject = "-subj /CN=127.0.0.1 -addext subjectAltName=IP:127.0.0.1"
-    run(require("openssl"), *request.split(), *subject.split(), cwd=folder)
-    keystore = folder / "keystore.pem"
-    keystore.write_text((folder / "key.pem").read_text() + (folder / "cert.pem").read_text())
-    secure = {
-        "ssl.keystore.type": "PEM",
-        "ssl.keystore.location": str(keystore),
+    make_certificate(folder)
+    secure = secure_listener(folder) | {
         "sasl.enabled.mechanisms": "SCRAM-SHA-512",
-        "listener.name.secure.scram-sha-512.sasl.jaas.config": (
-            "org.apache.kafka.common.security.scram.ScramLoginModule required;"
-        ),
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
         "super.users": "User:ANONYMOUS",  # the plain listener, which only this module uses
     }

@@ -2,12 +2,12 @@
 
 import shutil
 import subprocess
-import time
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from deploy.local.services import CACHE, UnavailableError
+from deploy.local.waiting import wait_until
 
 ROOT = Path(__file__).parents[2]
 CONDA_PACKAGES = {
@@ -17,8 +17,6 @@ CONDA_PACKAGES = {
     "kube-apiserver": "kubernetes-server",
     "kubectl": "kubernetes-client",
 }
-
-T = TypeVar("T")
 
 
 class CheckError(Exception):
@@ -50,14 +48,4 @@ def run(*command: str | Path, **options: Any) -> str:
     return str(result.stdout)
 
 
-def wait_for(what: str, attempt: Callable[[], T], seconds: float = 120) -> T:
-    """The first true result. An attempt may fail with CheckError or OSError meanwhile."""
-    deadline, cause = time.monotonic() + seconds, ""
-    while time.monotonic() < deadline:
-        try:
-            if result := attempt():
-                return result
-        except (CheckError, OSError) as error:
-            cause = f": {error}"
-        time.sleep(1)
-    raise CheckError(f"waited {seconds:g} s for {what}{cause}")
+wait_for = partial(wait_until, despite=(CheckError, OSError), pause=1)

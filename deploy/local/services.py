@@ -10,6 +10,7 @@ import argparse
 import base64
 import hashlib
 import os
+import re
 import shutil
 import signal
 import socket
@@ -34,6 +35,7 @@ DEBIAN_PACKAGES = {
     "redis-server": "redis-server",
 }
 START_SECONDS = 120
+KAFKA_USER, KAFKA_PASSWORD = "feelwire", "kafka-secret-4417"
 
 
 class UnavailableError(RuntimeError):
@@ -70,6 +72,37 @@ def kafka_jars() -> Path:
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
+
+
+def process_status(pid: int, field: str) -> int:
+    """A number that Linux keeps about a process, such as VmHWM: its peak memory, in KiB."""
+    return int(re.findall(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+
+
+def make_certificate(folder: Path) -> None:
+    """Writes a self-signed cert.pem for 127.0.0.1, its key.pem, and both.pem."""
+    folder.mkdir(parents=True, exist_ok=True)
+    key, certificate = folder / "key.pem", folder / "cert.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=127.0.0.1"
+    command = [require("openssl"), *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
+    _run("making a certificate", [*command, "-keyout", str(key), "-out", str(certificate)])
+    (folder / "both.pem").write_text(key.read_text() + certificate.read_text())
+
+
+def secure_listener(certificate_folder: Path) -> dict[str, str]:
+    """Kafka's settings for TLS. KAFKA_USER may log in by PLAIN; SCRAM has no user at first."""
+    login = "org.apache.kafka.common.security.{} required {};"
+    return {
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.location": str(certificate_folder / "both.pem"),
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+        "listener.name.secure.plain.sasl.jaas.config": login.format(
+            "plain.PlainLoginModule", f'user_{KAFKA_USER}="{KAFKA_PASSWORD}"'
+        ),
+        "listener.name.secure.scram-sha-512.sasl.jaas.config": login.format(
+            "scram.ScramLoginModule", ""
+        ),
+    }
 
 
 def _run(purpose: str, command: Sequence[str]) -> None:

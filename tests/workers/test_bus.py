@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.pipeline.processes import wait_until
+from deploy.local.waiting import wait_until
 from feelwire_workers.bus import open_bus
 from feelwire_workers.bus.base import Outgoing, latest_values, read_all
 from feelwire_workers.bus.topics import MAX_VALUE_BYTES, Topic

@@ -11,10 +11,11 @@ import pytest
 import redis
 
 from benchmarks import faults
-from benchmarks.pipeline.processes import Worker, run, wait_until
+from benchmarks.pipeline.processes import Worker, run
 from benchmarks.pipeline.rig import Rig
 from benchmarks.pipeline.stream import TARGETS, Stream
 from deploy.local import services
+from deploy.local.waiting import wait_until
 from feelwire.records import POLARITIES
 
 

@@ -7,6 +7,7 @@ from kafka import KafkaAdminClient
 from kafka.admin import ScramMechanism, UserScramCredentialUpsertion
 
 from deploy.local import services
+from deploy.local.services import KAFKA_PASSWORD, KAFKA_USER
 from feelwire.errors import FeelwireError
 from feelwire_workers.bus import open_bus
 from feelwire_workers.bus.base import Outgoing, latest_values
@@ -14,7 +15,6 @@ from feelwire_workers.bus.topics import Topic
 from feelwire_workers.errors import FatalError
 from feelwire_workers.settings import load_settings
 from feelwire_workers.store import open_store
-from tests.conftest import KAFKA_PASSWORD, KAFKA_USER
 
 
 @pytest.fixture(scope="module")
