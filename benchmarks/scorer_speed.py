@@ -20,7 +20,7 @@ from deploy.local.waiting import wait_until
 from feelwire import Analyzer
 from feelwire_workers.cpus import available_cpus
 
-TURN = {"accurate": 5_000, "fast": 25_000}
+TURN = {"accurate": 3_000, "fast": 25_000}
 TURNS = 2
 WARM_UP = 1_000
 
@@ -69,9 +69,8 @@ def _two_scorers(rig: Rig, backlogs: "_Backlogs") -> Figure:
     rig.add_scorer()
     wait_until(joined, "the second scorer to take its share")
     cores = min(2, available_cpus())
-    return Figure(
-        f"Two scorers against one, on {cores} cores", rate() / one, "{:.2f}×", cores * 0.9
-    )
+    name = f"Two scorers against one, on {cores} cores"
+    return Figure(name, rate() / one, "{:.2f}×", at_least=cores * 0.9)
 
 
 class _Backlogs:

@@ -78,9 +78,8 @@ class Release:
         for name, pod in self._pods.items():
             for probe in ("startup", "readiness", "liveness"):
                 wait_for(partial(pod.probe, probe), f"{name}'s {probe} probe")
-            print(
-                f"{name}: runs as user {process_status(pod.process.pid, 'Uid')}, and its three probes answer"
-            )
+            user = process_status(pod.process.pid, "Uid")
+            print(f"{name}: runs as user {user}, and its three probes answer")
         wait_for(lambda: self._prometheus.total("up") == len(self._pods) - 1, "the first scrapes")
 
     def check_watchlist_reload(self) -> None:
