@@ -64,20 +64,20 @@ class _Complete(dict[str, NDArray[Any]]):
         raise ModelError(f"these weights are damaged: they lack {name!r}")
 
 
-def save_tensors(tensors: Tensors) -> bytes:
+def save_tensors(tensors: Tensors, version: int = FORMAT) -> bytes:
     contiguous = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
-    return safetensors.numpy.save({"format": np.array([FORMAT]), **contiguous})
+    return safetensors.numpy.save({"format": np.array([version]), **contiguous})
 
 
-def load_tensors(content: bytes) -> Tensors:
+def load_tensors(content: bytes, newest: int = FORMAT) -> Tensors:
     """Asking the result for a tensor that it lacks raises `ModelError`."""
     try:
         tensors = _Complete(safetensors.numpy.load(content))
     except SafetensorError as error:
         raise ModelError(f"these weights are damaged: {error}") from error
-    if (found := int(tensors["format"][0])) > FORMAT:
+    if (found := int(tensors["format"][0])) > newest:
         raise ModelError(
-            f"these weights have format {found}, and this feelwire reads up to {FORMAT}: "
+            f"these weights have format {found}, and this feelwire reads up to {newest}: "
             "upgrade feelwire"
         )
     return tensors

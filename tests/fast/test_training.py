@@ -65,7 +65,7 @@ def test_serving_scores_what_training_fitted(model):
     texts = ["Pexo is not good, but Pexo is cheap", "Pexo 😡 zzxq", "Pexo", "Pexo rocks. So fast!"]
     questions = [Question(text, [[(0, 4), (22, 26)][: text.count("Pexo")]]) for text in texts] * 3
     fitter = Fitter(
-        Features.of(questions, model.reader, model.space, model.weights.head.names),
+        Features.of(questions, model.reader, model.space, model.weights.head),
         model.weights.head,
     )
     head, scores = fitter.polarity(signs_of(np.arange(12) % 4 % 3, 3), np.full(12, 0.01), fit_svm)

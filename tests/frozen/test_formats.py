@@ -1,23 +1,32 @@
 """What earlier releases stored still opens, whole. Add a folder for a new format; edit none.
 
-Each folder holds a state folder and the same store as Redis commands, from model-written posts.
+Each folder holds a state folder and the same store as Redis commands, from model-written posts,
+and a fast model cut down to the words of a few posts, with the answers that it gave.
 """
 
 import gzip
 import json
 import shutil
 import sqlite3
+import tarfile
 from contextlib import closing
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import pytest
 import redis
 
 from benchmarks.pipeline.processes import run
 from docs.generate import RECORD_TYPES
+from feelwire import Analyzer
 from feelwire.learning.base import Base
-from feelwire.records import POLARITIES
+from feelwire.learning.gate import probes_for
+from feelwire.learning.learned import checksum_of
+from feelwire.learning.learner import Learner
+from feelwire.learning.vocabulary import Limits
+from feelwire.records import POLARITIES, Sample
+from feelwire.vectors import load_tensors
 from feelwire_workers.bus import open_bus
 from feelwire_workers.bus.base import read_all
 from feelwire_workers.bus.topics import Topic
@@ -78,8 +87,25 @@ def test_the_redis_keys_open(frozen, redis_server):
 def test_what_was_learned_opens(state):
     packed = (state / "learning.checkpoint.gz").read_bytes()
     (state / "learning.checkpoint").write_bytes(gzip.decompress(packed))
-    checkpoint = load_checkpoint(state, Base.load("fast").checksum)
-    assert checkpoint.learner
+    base = Base.load("fast")
+    checkpoint = load_checkpoint(state, base.checksum)
+    stored, learner = load_tensors(checkpoint.learner), Learner(base, Limits(), probes_for(base))
+    learner.restore(stored)
+    np.testing.assert_equal({"format": stored["format"], **learner.tensors()}, dict(stored))
     catalog = Catalog(open_bus(load_settings(state=state)))
     catalog.catch_up()
-    assert "zorbly" in catalog.load(catalog.manifests[checkpoint.version]).words
+    published = catalog.load(catalog.manifests[checkpoint.version])
+    assert "zorbly" in published.words
+    assert learner.learned().words == published.words
+    assert learner.learn([Sample(text="what a zorbly morning", label="positive")])["learned"] == 1
+
+
+def test_a_fast_model_gives_the_same_answers(frozen, tmp_path):
+    with tarfile.open(frozen / "fast-model.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    analyzer, given = Analyzer(tmp_path), json.loads((tmp_path / "answers.json").read_text())
+    for text, score, *answer in given["opinions"]:
+        (opinion,) = analyzer.analyze(text, ["Acme"])
+        assert [opinion.polarity, opinion.emotion, opinion.cause and opinion.cause.text] == answer
+        assert opinion.score == pytest.approx(score, abs=0.0015)
+    assert checksum_of(analyzer.model) == given["checksum"], "published vectors are tied to it"

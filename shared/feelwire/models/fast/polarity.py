@@ -47,12 +47,16 @@ class Space:
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    pooled: Floats  # part, pool, dimension, polarity
+    basis: Floats | None  # the directions among the vectors along which words are pooled
+    pooled: Floats  # part, pool, direction, polarity
     bias: Floats
     zoned: Floats  # zone, dimension, polarity
     hashed: Floats  # a row for each bucket, then for each of `names`, then for any other name
     names: Ints  # sorted codes of the targets whose usual polarity was learned
     sharpness: float = 1.0  # turns the SVM's polarity scores into calibrated log-odds
+
+    def pooled_table(self, space: Space) -> Floats:
+        return space.table if self.basis is None else (space.table @ self.basis).clip(-1, 1)
 
     def chances(self, scores: Floats) -> Floats:
         logits = scores * np.float32(self.sharpness)
@@ -66,13 +70,14 @@ class Scorer:
 
     def __init__(self, head: Head, space: Space) -> None:
         self._head, self._space = head, space
+        self._pooled_table = head.pooled_table(space)
         # A zone's feature is a sum of vectors, so each word's part in the score is known ahead.
         by_zone = space.table @ head.zoned.swapaxes(0, 1).reshape(space.table.shape[1], -1)
         self._by_zone = by_zone.reshape(-1, len(POLARITIES))
 
     def scores(self, contexts: Contexts) -> Floats:
         space, head = self._space, self._head
-        pooled = split_and_pool(contexts, space.table, space.in_lexicon, PARTS)
+        pooled = split_and_pool(contexts, self._pooled_table, space.in_lexicon, PARTS)
         scores = pooled.weigh(head.pooled) + head.bias
         zones = zones_of(contexts)
         votes = self._by_zone.take(contexts.rows * ZONES + zones, axis=0)

@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.optimize import minimize_scalar
 from scipy.sparse import csr_array, vstack
 from scipy.special import log_softmax
 
+from feelwire.learning import sswe
 from feelwire.models.base import Question
 from feelwire.models.fast import polarity
 from feelwire.models.fast.contexts import Contexts
@@ -25,6 +27,9 @@ from feelwire.vectors import Floats, Ints
 ZONED_GAIN = 4.0
 HASHED_GAIN = 8.0
 LEAST_RANGE = 0.1
+# Of the skip-gram and the sentiment vectors. Pooling all 150 scores no higher, at twice the cost.
+POOLED_DIRECTIONS = (26, 6)
+DIRECTION_WORDS = 8000
 MIN_ROWS = 3  # that a hashed feature must occur in
 MIN_NAME_ROWS = 8
 EMOTION_COST = 0.3
@@ -40,10 +45,10 @@ class Features:
 
     @classmethod
     def of(
-        cls, questions: Sequence[Question], reader: Reader, space: Space, names: Ints
+        cls, questions: Sequence[Question], reader: Reader, space: Space, head: Head
     ) -> "Features":
-        width = space.table.shape[1]
-        pooled_width = len(PARTS) * len(POOLS) * width
+        width, pooled_table = space.table.shape[1], head.pooled_table(space)
+        pooled_width = len(PARTS) * len(POOLS) * pooled_table.shape[1]
         dense = np.empty(
             (sum(len(targets) for _, targets in questions), pooled_width + ZONES * width),
             np.float32,
@@ -51,7 +56,7 @@ class Features:
         hashed = []
         done = 0
         for contexts in batched_contexts(reader, questions):
-            block, indicators = _features(contexts, space, names)
+            block, indicators = _features(contexts, space, pooled_table, head.names)
             dense[done : done + len(block)] = block
             hashed.append(indicators)
             done += len(block)
@@ -83,6 +88,7 @@ class Fitter:
         weights, bias = self._scaler.fold_into(fitted)
         pooled, zoned, used = np.split(weights, [self._pooled, self._dense.shape[1]])
         head = Head(
+            base.basis,
             base.pooled + pooled.reshape(base.pooled.shape),
             base.bias + bias,
             base.zoned + zoned.reshape(base.zoned.shape),
@@ -103,13 +109,28 @@ def frequent_names(examples: Sequence[Example], reader: Reader) -> Ints:
 
 def blank_head(space: Space, names: Ints) -> Head:
     width, outputs = space.table.shape[1], len(POLARITIES)
+    basis = _principal_directions(space)
     return Head(
-        np.zeros((len(PARTS), len(POOLS), width, outputs), np.float32),
+        basis,
+        np.zeros((len(PARTS), len(POOLS), basis.shape[1], outputs), np.float32),
         np.zeros(outputs, np.float32),
         np.zeros((ZONES, width, outputs), np.float32),
         np.zeros((BUCKETS + len(names) + 1, outputs), np.float32),
         names,
     )
+
+
+def _principal_directions(space: Space) -> Floats:
+    """Those in which common words differ most, of each table."""
+    tables = np.split(space.table[:DIRECTION_WORDS], [-sswe.DIMENSIONS], axis=1)
+    blocks = [
+        np.linalg.eigh(np.cov(table.T))[1][:, -count:]
+        for table, count in zip(tables, POOLED_DIRECTIONS, strict=True)
+    ]
+    basis: Floats = block_diag(*blocks).astype(np.float32)
+    # The head clips what lies beyond one, so that no product overflows.
+    basis /= np.abs(space.table @ basis).max(axis=0).clip(1)
+    return basis
 
 
 def fit_emotions(
@@ -142,9 +163,11 @@ def sharpness_for(scores: Floats, labels: Ints) -> float:
     return float(minimize_scalar(loss, bounds=(0.2, 8), method="bounded").x)
 
 
-def _features(contexts: Contexts, space: Space, names: Ints) -> tuple[Floats, Sparse]:
+def _features(
+    contexts: Contexts, space: Space, pooled_table: Floats, names: Ints
+) -> tuple[Floats, Sparse]:
     count = len(contexts)
-    pooled = split_and_pool(contexts, space.table, space.in_lexicon, PARTS).features()
+    pooled = split_and_pool(contexts, pooled_table, space.in_lexicon, PARTS).features()
     zones = polarity.zones_of(contexts)
     weights = contexts.token_weights[contexts.owners]
     members = (contexts.owners * ZONES + zones, contexts.rows % len(space.table))

@@ -120,9 +120,8 @@ def train_head(rows: Sequence[Row], reader: Reader, space: Space, names: Ints) -
     held = np.array([zlib.crc32(e.text.encode()) % CALIBRATION_SHARE == 0 for e in examples])
     held &= [row.is_real for row in rows]
     weights = np.array([row.weight for row in rows], np.float32) * ~held
-    fitter = Fitter(
-        Features.of(questions_of(examples), reader, space, names), blank_head(space, names)
-    )
+    blank = blank_head(space, names)
+    fitter = Fitter(Features.of(questions_of(examples), reader, space, blank), blank)
     head, scores = fitter.polarity(signs_of(labels, len(POLARITIES)), weights, descend_svm)
     shift = np.array([0, NEUTRAL_SHIFT, 0], np.float32)
     sharpness = sharpness_for(scores[held] + shift, labels[held])

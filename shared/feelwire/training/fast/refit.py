@@ -27,7 +27,7 @@ def refit(files: Mapping[str, bytes], examples: Sequence[Example]) -> dict[str, 
     """A model folder's files with the head corrected as far as cross-validation advises."""
     model = FastModel.from_files("refit", files)
     base = model.weights.head
-    features = Features.of(questions_of(examples), model.reader, model.space, base.names)
+    features = Features.of(questions_of(examples), model.reader, model.space, base)
     fitter = Fitter(features, base)
     labels = polarity_labels(examples)
     signs = signs_of(labels, len(POLARITIES))
