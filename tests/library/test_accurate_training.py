@@ -3,6 +3,7 @@
 # ruff: noqa: E402
 
 import copy
+from collections import Counter
 from random import Random
 
 import numpy as np
@@ -11,19 +12,22 @@ import pytest
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
 from feelwire.models.accurate import AccurateModel
-from feelwire.models.accurate.heads import CAUSE
+from feelwire.models.accurate.heads import logits
 from feelwire.models.accurate.model import VOCABULARY_FILE
+from feelwire.models.accurate.places import ON_TARGET
 from feelwire.models.accurate.spelling import Speller
 from feelwire.models.base import Question
 from feelwire.models.folder import SHIPPED
 from feelwire.training.accurate import fitting
-from feelwire.training.accurate.augment import Augmenter, spliced
-from feelwire.training.accurate.batches import collate, spell
-from feelwire.training.accurate.export import export_heads
-from feelwire.training.accurate.lessons import lessons_of
-from feelwire.training.accurate.network import Encoder, Layer, Network
-from feelwire.training.accurate.pipeline import model_files
-from feelwire.training.accurate.teaching import taught_lessons, teach
+from feelwire.training.accurate.batches import Naming, Reader
+from feelwire.training.accurate.corpus import Corpus
+from feelwire.training.accurate.lessons import lesson_of
+from feelwire.training.accurate.losses import prior_offsets
+from feelwire.training.accurate.names import stand_in_names
+from feelwire.training.accurate.network import Encoder, Layer, Network, by_head
+from feelwire.training.accurate.serving import model_files
+from feelwire.training.accurate.slimming import slim
+from feelwire.training.accurate.teaching import answer
 from feelwire.training.datasets import Example
 from feelwire.training.labels import written_examples
 from feelwire.training.progress import silent
@@ -31,8 +35,12 @@ from feelwire.training.progress import silent
 VOCABULARY = (SHIPPED / "accurate" / VOCABULARY_FILE).read_text(encoding="utf-8").split("\n")
 SPELLER = Speller(VOCABULARY)
 EXAMPLES = Random(0).sample(written_examples(), 200)
-LESSONS = lessons_of(EXAMPLES)
-SOURCES = {"labelled": LESSONS, "written": LESSONS}
+LESSONS = [lesson_of(example, ["polarity", "stance"]) for example in EXAMPLES]
+NAMES = stand_in_names(LESSONS, Counter({" Paris": 20}), Random(0))[::100]
+READER = Reader(Corpus.of({"written": LESSONS}).with_names(NAMES), SPELLER)
+SEAT = Example(
+    "ugh, Blue Sky Air's app lost my seat", "", ((5, 17),), "negative", "anger", None, (24, 36)
+)
 
 
 @pytest.fixture
@@ -42,44 +50,76 @@ def network():
     return Network(encoder).eval()
 
 
-def chosen(lesson, flags):
-    return "".join(np.array(lesson.words)[flags > 0]).strip()
+def reader_of(example, source="written"):
+    corpus = Corpus.of({source: [lesson_of(example, ["polarity"])]})
+    return Reader(corpus.with_names([(" Red", " Star")]), SPELLER)
 
 
-def test_renaming_and_splicing_keep_labels_on_their_words():
-    text = "ugh, Blue Sky Air's app lost my seat"
-    (lesson,) = lessons_of([Example(text, "", ((5, 17),), "negative", "anger", None, (24, 36))])
-    renamed = Augmenter(LESSONS, Random(0)).renamed(lesson)
-    name = chosen(renamed, renamed.mentioned[0])
-    assert "".join(renamed.words) == f" ugh, {name} app lost my seat"
-    assert name.endswith("'s")
-    assert "Sky" not in name
-    (joined,) = spliced([renamed, renamed], 1, Random(0))
-    assert not (joined.mentioned[0] & joined.mentioned[1]).any()
-    assert [chosen(joined, row[CAUSE]) for row in joined.inside] == ["lost my seat"] * 2
+def only_batch(reader, naming):
+    return reader.batch(np.array([0]), naming, np.random.default_rng(0))
 
 
-def test_the_exported_graph_answers_as_the_network_does(network, tmp_path):
-    model = AccurateModel.from_files("tiny", model_files(network, VOCABULARY, SOURCES))
-    pool = [Question(example.text, [example.spans, ()]) for example in EXAMPLES[:20]]
-    teach(model.runtime, SPELLER, pool, tmp_path, silent)
-    lessons = list(taught_lessons(tmp_path, export_heads(network)))
-    assert len(lessons) == len(pool)
-    for lesson in lessons:
-        item = spell(lesson, "taught", SPELLER)
-        outputs = network(*collate([item])[:4])
-        first_word = outputs.inside.sigmoid()[:, :, 1:-1][:, :, item.origins == 0].mean(-1)
-        assert lesson.inside[:, :, 0] == pytest.approx(first_word.detach().numpy(), abs=0.02)
-        whole_post = outputs.polarity[1].softmax(-1).detach().numpy()
-        assert lesson.polarity[1] == pytest.approx(whole_post, abs=0.005)
+def spelled(pieces):
+    return " ".join(VOCABULARY[piece] for piece in pieces if piece >= 0)
+
+
+def test_a_twin_has_another_name_and_the_same_labels():
+    batch = only_batch(reader_of(SEAT), Naming(twinned=1))
+    targets = [
+        spelled(row[on]) for row, on in zip(batch.pieces, batch.places == ON_TARGET, strict=True)
+    ]
+    assert targets == ["blue sky air ' s", "red star ' s"]
+    in_cause = (batch.inside[:, 1] > 0) & (batch.origins >= 0)
+    assert [spelled(batch.pieces[row][in_cause[row]]) for row in (0, 1)] == ["lost my seat"] * 2
+
+
+def test_an_aspect_is_not_renamed():
+    batch = only_batch(reader_of(SEAT, "mams"), Naming(changed=1))
+    assert spelled(batch.pieces[batch.places == ON_TARGET]) == "blue sky air ' s"
+
+
+def test_a_long_lesson_is_cut_to_what_the_encoder_reads():
+    batch = only_batch(reader_of(Example("word " * 300, "", (), "neutral")), Naming())
+    assert spelled(batch.pieces[0]) == "[CLS] " + "word " * 126 + "[SEP]"
+
+
+def test_a_saved_corpus_comes_back_whole(tmp_path):
+    READER.corpus.save(tmp_path / "corpus")
+    loaded = Corpus.load(tmp_path / "corpus")
+    for name, part in vars(READER.corpus).items():
+        assert np.array_equal(getattr(loaded, name), part), name
+
+
+def test_a_source_that_is_mostly_neutral_is_offset_toward_neutral():
+    neutral = [lesson for lesson in LESSONS if lesson.answers["polarity"] == [1]]
+    offsets = prior_offsets(Corpus.of({"written": LESSONS, "news": LESSONS + neutral * 3}))
+    gain = offsets[1, :3] - offsets[0, :3]
+    assert gain == pytest.approx([0, np.log(4), 0], abs=0.03)
+
+
+def test_every_word_of_a_hidden_name_gets_the_teachers_answer(network):
+    answers = answer(network, reader_of(SEAT), np.array([0]), Naming(hidden=True), silent)
+    blue, sky, air, app = answers.inside[[2, 3, 4, 6], 1]
+    assert blue == sky == air != app
+
+
+def test_the_exported_graph_answers_as_the_slimmed_network_does(network):
+    sample = READER.sample(200)
+    slim(network, sample, 48)
+    model = AccurateModel.from_files("tiny", model_files(network, VOCABULARY, sample))
+    features = model.features([Question(example.text, [example.spans]) for example in EXAMPLES])
+    served = logits(model.heads.emotion, features)[:, :5]
+    answers = answer(network, READER, np.arange(len(LESSONS)), Naming(), silent).answers
+    trained = by_head(torch.from_numpy(answers).float())["emotion"].log().numpy()[:, :5]
+    assert np.abs(np.diff(served - trained)).mean() < np.diff(trained).std(0).mean() / 10
 
 
 def test_an_interrupted_stage_ends_where_an_unbroken_one_does(network, tmp_path, monkeypatch):
-    monkeypatch.setattr(fitting, "ROUND", 40)
-    stage = fitting.Stage("tiny", {"written": 120}, 1e-3, 500, renamed=0.5, twinned=0.5)
+    monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 0)
+    stage = fitting.Stage({"written": 120}, 1e-3, 500, Naming(twinned=0.5), twin_weight=1.0)
     start, interrupted, resumed = (copy.deepcopy(network) for _ in range(3))
-    fitting.fit(network, SPELLER, SOURCES, stage, tmp_path / "a", silent)
-    fitting.fit(interrupted, SPELLER, SOURCES, stage, tmp_path / "b", lambda _, steps: steps[:1])
-    fitting.fit(resumed, SPELLER, SOURCES, stage, tmp_path / "b", silent)
+    fitting.fit(network, READER, stage, tmp_path / "a", silent)
+    fitting.fit(interrupted, READER, stage, tmp_path / "b", lambda _, steps: steps[:2])
+    fitting.fit(resumed, READER, stage, tmp_path / "b", silent)
     assert torch.equal(resumed.heads.weight, network.heads.weight)
     assert not torch.equal(start.heads.weight, network.heads.weight)

@@ -1,29 +1,33 @@
-"""A network, its optimiser and the rounds done, in one file that is replaced atomically."""
+"""A network, its optimiser and the steps taken, in one file that is replaced atomically."""
 
 from pathlib import Path
 
+import safetensors.torch
 import torch
-from safetensors.torch import load_file, save_file
 
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
-def save(path: Path, network: torch.nn.Module, optimiser: torch.optim.AdamW, rounds: int) -> None:
-    tensors = {"rounds": torch.tensor(rounds)} | network.state_dict()
+def write_atomically(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.with_suffix(".partial").write_bytes(content)
+    path.with_suffix(".partial").replace(path)
+
+
+def save(path: Path, network: torch.nn.Module, optimiser: torch.optim.AdamW, steps: int) -> None:
+    tensors = {"steps": torch.tensor(steps)} | network.state_dict()
     for name, parameter in network.named_parameters():
         for moment, value in optimiser.state.get(parameter, {}).items():
             tensors[f"{moment}/{name}"] = value
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_suffix(".partial")
-    save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, partial)
-    partial.replace(path)
+    contiguous = {name: tensor.contiguous() for name, tensor in tensors.items()}
+    write_atomically(path, safetensors.torch.save(contiguous))
 
 
 def restore(path: Path, network: torch.nn.Module, optimiser: torch.optim.AdamW) -> int:
-    """Loads what `save` wrote, if anything, and returns the number of rounds done."""
+    """Loads what `save` wrote, if anything, and returns the number of steps taken."""
     if not path.exists():
         return 0
-    tensors = load_file(path)
+    tensors = safetensors.torch.load_file(path)
     network.load_state_dict({name: tensors[name] for name in network.state_dict()})
     for name, parameter in network.named_parameters():
         if f"step/{name}" in tensors:
@@ -31,4 +35,4 @@ def restore(path: Path, network: torch.nn.Module, optimiser: torch.optim.AdamW) 
                 moment: tensors[f"{moment}/{name}"].to(parameter.device, copy=True)
                 for moment in _MOMENTS
             }
-    return int(tensors["rounds"])
+    return int(tensors["steps"])

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from feelwire.models.accurate.heads import Heads
 from feelwire.models.accurate.places import ON_TARGET, PLACE_COUNT
 from feelwire.training.accurate.batches import Batch
-from feelwire.training.accurate.network import HEAD_SIZES, NORM_EPSILON, Layer, Network
+from feelwire.training.accurate.network import NORM_EPSILON, Layer, Network
 from feelwire.training.accurate.quantise import Quantised, inputs_seen, quantise
 from feelwire.vectors import pack_table
 
@@ -50,12 +48,6 @@ def export_network(network: Network, sample: Sequence[Batch]) -> bytes:
     features = add("Gelu", graph.linear(network.summarise, pooled))
     inside = add("Transpose", graph.linear(network.inside, focused), perm=[0, 2, 1])
     return graph.serialised(features, add("Sigmoid", inside))
-
-
-def export_heads(network: Network) -> Heads:
-    table = torch.cat([network.heads.weight, network.heads.bias[:, None]], 1).detach()
-    polarity, emotion, presence = (part.numpy() for part in table.split([*HEAD_SIZES.values()]))
-    return Heads(polarity, emotion, presence[1::2] - presence[0::2])
 
 
 class _Graph:

@@ -1,77 +1,53 @@
-"""The whole training run: a teacher, its answers on unlabelled posts, and the student."""
+"""The whole training run: the corpus, the teachers' answers for it, and the student."""
 
-from collections.abc import Mapping, Sequence
-from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
-from random import Random
 
 import numpy as np
 import torch
 
-from feelwire.models.accurate.heads import Heads
-from feelwire.models.accurate.model import HEADS_FILE, NETWORK_FILE, VOCABULARY_FILE
-from feelwire.models.accurate.runtime import Runtime
 from feelwire.models.accurate.spelling import Speller
 from feelwire.models.folder import write_folder
-from feelwire.records import EMOTIONS
 from feelwire.training.accurate import recipe
-from feelwire.training.accurate.batches import Batch, by_length, collate, spell
-from feelwire.training.accurate.export import export_heads, export_network
+from feelwire.training.accurate.batches import Reader
+from feelwire.training.accurate.checkpoints import write_atomically
+from feelwire.training.accurate.corpus import Corpus
 from feelwire.training.accurate.fitting import fit
-from feelwire.training.accurate.lessons import Lesson
-from feelwire.training.accurate.network import Network
-from feelwire.training.accurate.pool import teaching_pool
-from feelwire.training.accurate.pretrained import Spelling, new_student, new_teacher
-from feelwire.training.accurate.sources import read_sources
-from feelwire.training.accurate.teaching import taught_lessons, teach
+from feelwire.training.accurate.pool import build_corpus
+from feelwire.training.accurate.pretrained import TeacherSpeller, new_student, new_teacher
+from feelwire.training.accurate.serving import model_files
+from feelwire.training.accurate.slimming import slim
+from feelwire.training.accurate.teaching import Answers, answer
 from feelwire.training.progress import Progress, silent
-
-Sources = Mapping[str, Sequence[Lesson]]
+from feelwire.vectors import load_tensors, save_tensors
 
 
 def train(data: Path, out: Path, checkpoints: Path, progress: Progress = silent) -> None:
     """Writes a model folder to `out`. Run again with the same `checkpoints`, it resumes."""
+    path = checkpoints / "corpus.safetensors"
+    if not path.exists():
+        build_corpus(data).save(path)
+    corpus = Corpus.load(path)
+    shares = [_taught(corpus, number, checkpoints, progress) for number in range(recipe.TEACHERS)]
+    answers, inside = (np.sum(parts, axis=0) for parts in zip(*shares, strict=True))
     torch.manual_seed(0)
-    sources = read_sources(data)
-    sources["taught"] = _taught(data, sources, checkpoints, progress)
-    student, vocabulary = new_student()
-    speller = Speller(vocabulary)
-    fit(student, speller, sources, recipe.GROUNDING, checkpoints, progress)
-    grounded = deepcopy(student)
-    fit(student, speller, sources, recipe.DISTILLING, checkpoints, progress)
-    for final, earlier in zip(student.parameters(), grounded.parameters(), strict=True):
-        final.data.lerp_(earlier.data, recipe.GROUNDED_SHARE)
-    write_folder(out, "accurate", recipe.NAME, model_files(student, vocabulary, sources))
+    student, vocabulary = new_student(corpus.word_counts())
+    reader = Reader(replace(corpus, answers=answers, inside=inside), Speller(vocabulary))
+    sample = reader.sample(recipe.SAMPLED_POSTS)
+    slim(student, sample, recipe.HIDDEN_UNITS)
+    fit(student, reader, recipe.DISTILLING, checkpoints / "student.safetensors", progress)
+    write_folder(out, "accurate", recipe.NAME, model_files(student, vocabulary, sample))
 
 
-def model_files(student: Network, vocabulary: Sequence[str], sources: Sources) -> dict[str, bytes]:
-    return {
-        NETWORK_FILE: export_network(student, _sample(sources, Speller(vocabulary))),
-        VOCABULARY_FILE: "\n".join(vocabulary).encode(),
-        HEADS_FILE: _calibrated(export_heads(student)).to_bytes(),
-    }
-
-
-def _taught(data: Path, sources: Sources, checkpoints: Path, progress: Progress) -> list[Lesson]:
-    teacher, speller = new_teacher()
-    fit(teacher, speller, sources, recipe.TEACHING, checkpoints, progress)
-    network = export_network(teacher, _sample(sources, speller))
-    runtime = Runtime(network, speller.start, speller.end, torch.get_num_threads())
-    pool = teaching_pool(data)[: recipe.TAUGHT_POSTS]
-    teach(runtime, speller, pool, checkpoints / "taught", progress)
-    return list(taught_lessons(checkpoints / "taught", export_heads(teacher)))
-
-
-def _sample(sources: Sources, speller: Spelling) -> list[Batch]:
-    """Posts on which to measure the range of each layer's inputs."""
-    lessons = Random(0).sample([*sources["labelled"], *sources["written"]], 200)
-    groups = ([spell(lesson, "labelled", speller)] for lesson in lessons)
-    return [collate(items) for items in by_length(groups, 500)]
-
-
-def _calibrated(heads: Heads) -> Heads:
-    polarity, emotion, presence = map(np.copy, heads)
-    polarity[:, -1] += recipe.POLARITY_SHIFT
-    emotion[EMOTIONS.index("none"), -1] += recipe.NO_EMOTION_SHIFT
-    presence[:, -1] += recipe.PRESENCE_SHIFT
-    return Heads(polarity / recipe.TEMPERATURE, emotion, presence)
+def _taught(corpus: Corpus, number: int, checkpoints: Path, progress: Progress) -> Answers:
+    """One teacher's answers for its share of the corpus."""
+    path = checkpoints / f"answers-{number}.safetensors"
+    if not path.exists():
+        torch.manual_seed(number)
+        teacher, reader, stage = new_teacher(), Reader(corpus, TeacherSpeller()), recipe.TEACHING
+        fit(teacher, reader, stage, checkpoints / f"teacher-{number}.safetensors", progress, number)
+        share = np.arange(number, len(corpus.lengths), recipe.TEACHERS)
+        answers = answer(teacher, reader, share, stage.naming, progress)
+        write_atomically(path, save_tensors(answers._asdict()))
+    saved = load_tensors(path.read_bytes())
+    return Answers(saved["answers"], saved["inside"])

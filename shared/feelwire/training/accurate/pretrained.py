@@ -2,9 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
-from functools import cache
-from typing import Protocol
 
 import torch
 from torch import Tensor
@@ -14,11 +13,14 @@ from feelwire.emoticons import polarity_of
 from feelwire.models.accurate.spelling import END, MAX_PIECES_A_WORD, START, UNKNOWN
 from feelwire.models.accurate.windows import MAX_PIECES
 from feelwire.text import EMOJI, HANDLE_WORD, LINK_WORD, normalise
+from feelwire.training.accurate.corpus import HIDDEN_NAME_TEXT
 from feelwire.training.accurate.network import Encoder, Layer, Network
 
-TEACHER = "FacebookAI/roberta-base"
+TEACHER = "FacebookAI/roberta-large"
 STUDENT = "sentence-transformers/all-MiniLM-L6-v2"
 
+_COMMON_WORDS = 2000
+_PLAIN_WORD = re.compile(r"[a-z]+(?:'[a-z]+)?")
 _EMOTICONS = [":)", ":))", ":-)", "=)", ";)", ";-)", ":d", ":-d", "xd", "<3", "^_^", "^^", ":p"]
 _EMOTICONS += [":(", ":((", ":-(", "=(", ":'(", ">:(", ":/", ":-/", "</3", "-_-", ":|", "(:", "):"]
 _DESCRIBED = {HANDLE_WORD: "@ user", LINK_WORD: "http link", "..": ".", "!!": "!", "??": "?"}
@@ -32,13 +34,6 @@ _LAYER_NAMES = {
 }
 
 
-class Spelling(Protocol):
-    start: int
-    end: int
-
-    def spell(self, token: str) -> Sequence[int]: ...
-
-
 class TeacherSpeller:
     """RoBERTa's own pieces, with case kept and handles and links masked as for the student."""
 
@@ -46,12 +41,10 @@ class TeacherSpeller:
         self._tokenizer = AutoTokenizer.from_pretrained(TEACHER)
         self.start: int = self._tokenizer.cls_token_id
         self.end: int = self._tokenizer.sep_token_id
-        self._cached = cache(self._spell)
 
     def spell(self, token: str) -> Sequence[int]:
-        return self._cached(token)
-
-    def _spell(self, token: str) -> list[int]:
+        if token == HIDDEN_NAME_TEXT:
+            return [self._tokenizer.mask_token_id]
         masks = {HANDLE_WORD: " @user", LINK_WORD: " http"}
         plain = unicodedata.normalize("NFKC", token).replace("’", "'").replace("\ufe0f", "")
         pieces = self._tokenizer.backend_tokenizer.encode(
@@ -60,14 +53,13 @@ class TeacherSpeller:
         return list(pieces[:MAX_PIECES_A_WORD]) or [self._tokenizer.unk_token_id]
 
 
-def new_teacher() -> tuple[Network, TeacherSpeller]:
-    encoder = _encoder(TEACHER, first_position=2)
-    for frozen in (encoder.pieces, encoder.positions, encoder.norm, encoder.layers[:3]):
-        frozen.requires_grad_(False)  # a sixth less work, at little cost
-    return Network(encoder), TeacherSpeller()
+def new_teacher() -> Network:
+    encoder = _encoder(TEACHER, first_position=2, dropout=0.1)
+    encoder.pieces.requires_grad_(False)
+    return Network(encoder, width=192)
 
 
-def new_student() -> tuple[Network, list[str]]:
+def new_student(counts: Counter[str]) -> tuple[Network, list[str]]:
     """The student and its vocabulary: English pieces, then what posts have and MiniLM lacks.
 
     A new piece starts as the mean of the words that describe it.
@@ -82,7 +74,9 @@ def new_student() -> tuple[Network, list[str]]:
         or piece in ("£", "€", "—", "–")
         or (piece.isascii() and not re.fullmatch(r"\[\w+\]", piece))
     ]
-    added = {piece: text for piece, text in _descriptions().items() if piece not in kept}
+    known = set(kept)
+    added = {piece: text for piece, text in _descriptions().items() if piece not in known}
+    added |= {word: word for word in _common_words(counts, known)}
     table = encoder.pieces.weight.detach()
     described = [
         table[tokenizer.encode(text, add_special_tokens=False)].mean(0) for text in added.values()
@@ -90,6 +84,17 @@ def new_student() -> tuple[Network, list[str]]:
     rows = torch.cat([table[[ids[piece] for piece in kept]], torch.stack(described)])
     encoder.pieces = torch.nn.Embedding.from_pretrained(rows, freeze=False)
     return Network(encoder), [*kept, *added]
+
+
+def _common_words(counts: Counter[str], known: set[str]) -> list[str]:
+    """Words such as "don't" and "lol". As one piece each, they make posts cheaper to read."""
+    lower: Counter[str] = Counter()
+    for written, count in counts.items():
+        word = normalise(written.lstrip())
+        if word not in known and _PLAIN_WORD.fullmatch(word) and written.lstrip()[0].isalpha():
+            # A name is mostly capitalised, and stays in pieces as unseen names will be.
+            lower[word] += count if written.islower() or word.startswith("i'") else -count // 2
+    return [word for word, _ in lower.most_common(_COMMON_WORDS)]
 
 
 def _descriptions() -> dict[str, str]:
@@ -106,12 +111,14 @@ def _descriptions() -> dict[str, str]:
     }
 
 
-def _encoder(name: str, first_position: int) -> Encoder:
+def _encoder(name: str, first_position: int, dropout: float = 0.0) -> Encoder:
     model = AutoModel.from_pretrained(name, add_pooling_layer=False)
     config, weights = model.config, model.state_dict()
     layers = []
     for index in range(config.num_hidden_layers):
-        layer = Layer(config.hidden_size, config.num_attention_heads, config.intermediate_size)
+        layer = Layer(
+            config.hidden_size, config.num_attention_heads, config.intermediate_size, dropout
+        )
         layer.load_state_dict(_layer_weights(weights, f"encoder.layer.{index}"))
         layers.append(layer)
     positions = weights["embeddings.position_embeddings.weight"][first_position:][:MAX_PIECES]

@@ -45,7 +45,7 @@ def inputs_seen(network: Network, sample: Sequence[Batch]) -> dict[nn.Module, Te
     ]
     with torch.no_grad():
         for batch in sample:
-            network.eval()(*batch[:4])
+            network.eval()(batch.pieces, batch.places)
     for hook in hooks:
         hook.remove()
     return {linear: torch.cat(seen.pop(linear)) for linear in list(seen)}

@@ -1,69 +1,61 @@
-"""How much of what each network is shown. Chosen on dev splits, for about two CPU hours."""
+"""How much of what each network is shown. Chosen on dev splits."""
 
+from feelwire.training.accurate.batches import Naming
 from feelwire.training.accurate.fitting import Stage
 
-NAME = "accurate-1"
+NAME = "accurate-2"
 
+GUESSED_POSTS = 720_000
+REWRITTEN = {"written": 750_000, "labelled": 450_000, "semeval": 380_000, "dong": 100_000}
+
+TEACHERS = 2  # each labels its share of the corpus, so the student learns their mean
 TEACHING = Stage(
-    "teacher",
     draws={
-        "labelled": 20_000,
-        "written": 10_000,
-        "dong": 8_000,
-        "semeval": 5_000,
-        "messages": 2_000,
-        "emotions": 1_200,
-        "news": 700,
-        "mams": 700,
-        "prose": 400,
+        "labelled": 100_000,
+        "written": 80_000,
+        "spliced": 12_000,
+        "dong": 20_000,
+        "semeval": 62_000,
+        "messages": 15_000,
+        "emotions": 6_000,
+        "news": 6_000,
+        "mams": 6_000,
+        "laptops": 2_000,
+        "prose": 8_000,
     },
-    rate=4e-5,
-    pieces_a_batch=900,
-    renamed=0.4,
-)
-GROUNDING = Stage(
-    "grounding",
-    draws={
-        "labelled": 26_000,
-        "written": 14_000,
-        "spliced": 8_000,
-        "dong": 8_000,
-        "semeval": 12_000,
-        "messages": 12_000,
-        "emotions": 4_000,
-        "news": 3_000,
-        "mams": 3_000,
-        "laptops": 1_400,
-        "prose": 4_000,
-    },
-    rate=1.5e-4,
-    pieces_a_batch=1500,
-    renamed=0.5,
+    rate=2.5e-5,
+    pieces_a_batch=3600,
+    naming=Naming(hidden=True),
+    evens_priors=True,
 )
 DISTILLING = Stage(
-    "distilling",
     draws={
-        "taught": 126_000,
-        "labelled": 47_000,
-        "written": 37_000,
-        "spliced": 12_000,
-        "dong": 22_000,
-        "semeval": 14_000,
-        "messages": 8_000,
-        "emotions": 3_000,
-        "prose": 3_000,
+        "guessed": 3_500_000,
+        "rewritten": 4_300_000,
+        "labelled": 450_000,
+        "written": 450_000,
+        "spliced": 100_000,
+        "dong": 100_000,
+        "semeval": 350_000,
+        "messages": 100_000,
+        "emotions": 40_000,
+        "news": 70_000,
+        "mams": 90_000,
+        "laptops": 20_000,
+        "prose": 80_000,
     },
-    rate=2e-4,
-    pieces_a_batch=1500,
-    renamed=0.35,
-    twinned=0.08,
+    rate=3e-4,
+    pieces_a_batch=12_000,
+    naming=Naming(changed=0.5, twinned=0.5),
+    temperature=2.0,
+    twin_weight=5.0,
 )
-TAUGHT_POSTS = 68_000
-GROUNDED_SHARE = 0.3  # of the final weights, which undoes some overfitting to the labels
+HIDDEN_UNITS = 1536  # of MiniLM's 1,536 in each feed-forward layer
+SAMPLED_POSTS = 800
 
-# Added to the served heads' logits. Over half of our real labels are neutral, which is more than
-# among posts addressed to a brand.
-POLARITY_SHIFT = (0.9, 0.0, 0.5)  # negative, neutral, positive
-NO_EMOTION_SHIFT = -0.7
-PRESENCE_SHIFT = (0.25, 0.25)  # cue, cause
-TEMPERATURE = 1.2
+# How the trained heads become the served ones.
+STANCE_SHARE = 0.0
+POLARITY_SHIFT = (0.0, 0.0, 0.0)  # negative, neutral, positive
+NO_EMOTION_SHIFT = 0.0
+PRESENCE_SHIFT = (0.0, 0.0)  # cue, cause
+TEMPERATURE = 1.0

@@ -1,6 +1,7 @@
 """The labelled sets, as lessons."""
 
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from random import Random
@@ -8,12 +9,12 @@ from random import Random
 from msgspec.structs import replace
 
 from feelwire import emoticons
-from feelwire.models.accurate.heads import CAUSE
 from feelwire.records import EMOTIONS, Emotion
-from feelwire.training.accurate.augment import spliced
-from feelwire.training.accurate.lessons import Lesson, blank_lesson, covered, lessons_of
+from feelwire.training.accurate.lessons import Lesson, lesson_of, words_of
+from feelwire.training.accurate.rewrites import spliced
 from feelwire.training.datasets import Example, read_examples, read_rows
 from feelwire.training.labels import labelled_examples, written_examples
+from feelwire.training.unlabelled import gist, held_out_gists
 
 _TARGETED = {
     "dong": "polarity/dong2014/fit",
@@ -22,28 +23,36 @@ _TARGETED = {
     "mams": "polarity/mams/train",
     "laptops": "polarity/semeval14_laptops/train",
 }
-SOURCES = ("labelled", "written", "taught", *_TARGETED, "messages", "emotions", "prose", "spliced")
-OWN_SOURCES = {"labelled", "written", "taught", "spliced"}
-"""These follow the product's definitions. Each of the others is given its own biases."""
-
-_SPLICED = 12_000
+_SPLICED = 15_000
 _EMOTION_NAMES: dict[str, Emotion] = {"love": "joy", "neutral": "none", **{e: e for e in EMOTIONS}}
 
 
 def read_sources(data: Path) -> dict[str, list[Lesson]]:
-    """Every source but "taught", which the teacher provides."""
-    held_out = {example.text for example in labelled_examples(data, "dev")}
-    sources = {
-        name: lessons_of([row for row in read_examples(data, path) if row.text not in held_out])
+    held_out = held_out_gists(data)
+    public = {
+        name: [row for row in read_examples(data, path) if gist(row.text) not in held_out]
         for name, path in _TARGETED.items()
     }
-    labelled = lessons_of(_with_whole_posts(_without_chat(labelled_examples(data, "fit"))))
-    written = lessons_of(_with_whole_posts([*written_examples(), *_bare_signs()]))
-    return sources | {
+    public["messages"] = [
+        Example(row["text"], "", (), row["label"])
+        for row in read_rows(data, "message/kaggle_tweets/train")
+        if gist(row["text"]) not in held_out
+    ]
+    crowd_labelled = {row.text for name in ("dong", "semeval") for row in public[name]}
+
+    def own_lessons(examples: list[Example]) -> list[Lesson]:
+        return [
+            lesson_of(row, ["stance"] if row.text in crowd_labelled else ["stance", "polarity"])
+            for row in _with_whole_posts(examples)
+        ]
+
+    labelled = own_lessons(_without_chat(labelled_examples(data, "fit")))
+    written = own_lessons([*written_examples(), *_bare_signs()])
+    return {
+        **{name: [lesson_of(row, ["polarity"]) for row in rows] for name, rows in public.items()},
         "labelled": labelled,
         "written": written,
-        "spliced": spliced([*labelled[::3], *written], _SPLICED, Random(0)),
-        "messages": lessons_of(list(_messages(data))),
+        "spliced": list(spliced([*labelled[::3], *written], _SPLICED, Random(0))),
         "emotions": list(_emotions(data)),
         "prose": list(_prose_causes(data)),
     }
@@ -66,13 +75,13 @@ def _without_chat(examples: list[Example]) -> list[Example]:
 
 def _with_whole_posts(examples: list[Example]) -> list[Example]:
     """A feeling about a post's one target is also, nearly always, the feeling of the post."""
-    targets: dict[str, list[Example]] = {}
-    for example in examples:
-        targets.setdefault(example.text, []).append(example)
+    targets = Counter(example.text for example in examples)
     return examples + [
         replace(only, spans=())
-        for only, *others in targets.values()
-        if not others and only.label != "neutral" and zlib.crc32(only.text.encode()) % 3 == 0
+        for only in examples
+        if targets[only.text] == 1
+        and only.label != "neutral"
+        and zlib.crc32(only.text.encode()) % 7 == 0
     ]
 
 
@@ -83,26 +92,15 @@ def _bare_signs() -> Iterator[Example]:
             yield Example(f"Brand {sign}", "Brand", ((0, 5),), label)
 
 
-def _messages(data: Path) -> Iterator[Example]:
-    for row in read_rows(data, "message/kaggle_tweets/train"):
-        emotion: Emotion | None = "none" if row["label"] == "neutral" else None
-        yield Example(row["text"], "", (), row["label"], emotion)
-
-
 def _emotions(data: Path) -> Iterator[Lesson]:
     for name in ("emotion/semeval18_ec/train", "emotion/exalt/train"):
         for row in read_rows(data, name):
             if named := {_EMOTION_NAMES[e] for e in row["emotions"] if e in _EMOTION_NAMES}:
-                lesson, _ = blank_lesson(row["text"], [()])
-                lesson.emotion[0, [EMOTIONS.index(emotion) for emotion in named]] = 1 / len(named)
-                yield lesson
+                yield Lesson(words_of(row["text"], ()), {"emotion": [*map(EMOTIONS.index, named)]})
 
 
 def _prose_causes(data: Path) -> Iterator[Lesson]:
     for name in ("causes/ghazi/train", "causes/gne/train"):
         for row in read_rows(data, name):
             if row["causes"]:
-                lesson, tokens = blank_lesson(row["text"], [()])
-                lesson.presence[0, CAUSE, 1] = 1
-                lesson.inside[0, CAUSE] = covered(tokens, row["causes"][:1])
-                yield lesson
+                yield Lesson(words_of(row["text"], (), cause=row["causes"][0]), {"cause": [1]})

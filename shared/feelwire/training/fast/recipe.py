@@ -3,7 +3,9 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +20,6 @@ from feelwire.models.fast.weights import HEADS_FILE, VECTORS_FILE, Weights
 from feelwire.models.folder import write_folder
 from feelwire.records import POLARITIES
 from feelwire.text import words
-from feelwire.training.accurate.pool import teaching_pool
 from feelwire.training.datasets import Example, read_examples
 from feelwire.training.evaluation import polarity_labels, questions_of
 from feelwire.training.fast.causes import Lesson, cause_examples, fit_extractor, scene_of
@@ -35,6 +36,7 @@ from feelwire.training.fast.word_vectors import polarity_axis, train_vectors
 from feelwire.training.labels import labelled_examples, written_examples
 from feelwire.training.progress import Progress, silent
 from feelwire.training.svm import descend_svm, signs_of
+from feelwire.training.unlabelled import guessed_questions
 from feelwire.vectors import Ints, WordVectors
 
 NAME = "fast-1"
@@ -67,8 +69,8 @@ def taught_examples(data: Path, progress: Progress) -> list[Example]:
     # The handles in these tweets are mostly friends'; a tracked handle is addressed otherwise.
     asked = [
         (text, tuple(spans))
-        for text, targets in teaching_pool(data)[:TAUGHT_POSTS]
-        for spans in targets
+        for questions in islice(guessed_questions(data, Random(0)), TAUGHT_POSTS)
+        for text, (spans,) in questions[:2]
         if not spans or "@" not in text[max(spans[0][0] - 1, 0) : spans[0][0] + 1]
     ]
     teacher, examples = load_model("accurate"), []
