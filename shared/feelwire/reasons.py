@@ -6,98 +6,94 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from feelwire.models.fast import grammar
-from feelwire.models.fast.weights import VECTORS_FILE
 from feelwire.models.folder import SHIPPED
-from feelwire.text import words
-from feelwire.vectors import Floats, Ints, WordVectors
+from feelwire.text import NUMBER_WORD, words
+from feelwire.vectors import Floats, Ints, load_tensors, unit, unpack_table, unpack_words
 
-SIMILARITY = 0.45
-"""The least mean cosine between a phrase and those of its group."""
+VECTORS = SHIPPED / "reasons.safetensors"
+"""Made by `feelwire.training.reason_vectors`."""
+
+SIMILARITY = 0.23
+"""The least mean cosine between the phrases of two groups that are joined."""
 MAX_GROUPS = 30
 
-_MAX_SEEDS = 300
-_HALF_WEIGHT_RANK = 300
-_RARE_RANK = 8_000
-_GLUE = (
-    grammar.SYMBOL
-    | grammar.HANDLE
-    | grammar.NUMBER
-    | grammar.CONJUNCTION
-    | grammar.SUBORDINATOR
-    | grammar.PREPOSITION
-    | grammar.DETERMINER
-    | grammar.SUBJECT
-    | grammar.AUXILIARY
-    | grammar.INTERJECTION
+_UNKNOWN_WORD_LENGTH = 0.5
+# "Two hours on hold" and "two hours late" share how much, but not what.
+_AMOUNTS = (
+    f"{NUMBER_WORD} one two three four five half minute minutes min mins hour hours hr hrs "
+    "day days week weeks month months today tomorrow yesterday"
 )
+_AMOUNT_WEIGHT = 0.3
+_FEW_PHRASES = 30
+_LONGEST_THEME = 0.3
 
 
 class PhraseSpace:
-    """A phrase is the sum of its words' directions, the rarer words counting for more."""
+    """A phrase is the sum of its words' vectors, which are longer the more a word tells."""
 
-    def __init__(self, vectors: WordVectors) -> None:
-        self._rows = vectors.rows
-        table = _unit(vectors.skipgram)
-        # Rows are in order of frequency. What common words share says nothing of a topic.
-        self._table = _unit(table - table[:_RARE_RANK].mean(axis=0))
-        self._word = lru_cache(maxsize=1 << 14)(self._word_vector)
+    def __init__(self, content: bytes) -> None:
+        tensors = load_tensors(content)
+        self._rows = {word: row for row, word in enumerate(unpack_words(tensors["words"]))}
+        self._table = unpack_table("table", tensors)
+        self._table[[self._rows[word] for word in _AMOUNTS.split()]] *= _AMOUNT_WEIGHT
         self._phrase = lru_cache(maxsize=1 << 14)(self._phrase_vector)
 
     def embed(self, phrases: Sequence[str], target: str = "") -> Floats:
         """A unit row for each phrase. The target's own name is no reason, so it is left out."""
         own = frozenset(words(target))
         rows = np.array([self._phrase(phrase, own) for phrase in phrases], np.float32)
-        return _unit(rows.reshape(len(phrases), self._table.shape[1]))
+        return unit(rows.reshape(len(phrases), self._table.shape[1]))
 
     def _phrase_vector(self, phrase: str, own: frozenset[str]) -> Floats:
         telling = sorted(set(words(phrase)) - own) or [phrase]
-        vector: Floats = np.add.reduce([self._word(word) for word in telling])
+        vector: Floats = np.add.reduce([self._word_vector(word) for word in telling])
         return vector
 
     def _word_vector(self, word: str) -> Floats:
-        row = self._rows.get(word)
-        if row is None:
-            # A new product's name has no neighbours, but is still the same as itself.
-            noise = hashlib.shake_128(word.encode(errors="replace")).digest(self._table.shape[1])
-            direction, weight = _unit(np.frombuffer(noise, np.int8).astype(np.float32)), 0.6
-        else:
-            direction, weight = self._table[row], (row + 1) / (row + _HALF_WEIGHT_RANK)
-        if word and grammar.kind_of(word) & _GLUE:
-            weight *= 0.05
-        return direction * np.float32(weight)
+        if (row := self._rows.get(word)) is not None:
+            known: Floats = self._table[row]
+            return known
+        # A new product's name has no neighbours, but is still the same as itself.
+        noise = hashlib.shake_128(word.encode(errors="replace")).digest(self._table.shape[1])
+        direction = unit(np.frombuffer(noise, np.int8).astype(np.float32))
+        return direction * np.float32(_UNKNOWN_WORD_LENGTH)
 
 
 @cache
 def shipped_space() -> PhraseSpace:
-    return PhraseSpace(WordVectors.from_bytes((SHIPPED / "fast" / VECTORS_FILE).read_bytes()))
+    return PhraseSpace(VECTORS.read_bytes())
 
 
 def group(vectors: Floats, weights: Floats, similarity: float = SIMILARITY) -> list[Ints]:
-    """The rows of each group, the most typical first. Only rows that weigh something found one.
+    """The rows of the heaviest groups, the most typical row first.
 
-    The densest neighbourhood is taken again and again, so nobody must guess how many there are.
+    Groups are joined by average linkage, so nobody must guess how many there are.
     """
-    seeds = np.flatnonzero(weights)
-    seeds = seeds[:: -(-len(seeds) // _MAX_SEEDS) or 1]
-    nearness = np.maximum(vectors[seeds] @ vectors.T - np.float32(similarity), 0)
-    free = np.ones(len(vectors), np.bool_)
-    groups: list[Ints] = []
-    while free[seeds].any() and len(groups) < MAX_GROUPS:
-        seed = seeds[np.argmax(np.where(free[seeds], nearness @ (weights * free), -1))]
-        fit = vectors @ vectors[seed]
-        for _ in range(3):
-            members = free & (fit >= similarity)
-            members[seed] = True
-            # Not scaled to unit length, so a group that loosens gets harder to join.
-            fit = vectors @ ((weights * members) @ vectors / weights[members].sum())
-        rows = np.flatnonzero(members)
-        groups.append(rows[np.argsort(-fit[rows].round(5), kind="stable")])
-        free[rows] = False
+    vectors = _without_theme(vectors)
+    labels = _linked(vectors, similarity) if len(vectors) > 1 else np.zeros(len(vectors), np.intp)
+    sizes = np.bincount(labels, weights)
+    groups = []
+    for label in np.argsort(-sizes, kind="stable")[: min(MAX_GROUPS, np.count_nonzero(sizes))]:
+        rows = np.flatnonzero(labels == label)
+        fit = vectors[rows] @ unit(weights[rows] @ vectors[rows])
+        groups.append(rows[np.argsort(-fit.round(5), kind="stable")])
     return groups
 
 
-def _unit(vectors: Floats) -> Floats:
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    unit: Floats = vectors / np.maximum(lengths, np.float32(1e-9))
-    return unit
+def _without_theme(vectors: Floats) -> Floats:
+    """Most complaints about an airline name a flight, which says nothing of what went wrong.
+
+    Only so much is taken away, or a reason that most of the phrases give would go with it.
+    """
+    theme = vectors.sum(axis=0) / (len(vectors) + _FEW_PHRASES)
+    return unit(vectors - theme / max(1.0, float(np.linalg.norm(theme)) / _LONGEST_THEME))
+
+
+def _linked(vectors: Floats, similarity: float) -> Ints:
+    # Imported here because it takes a third of a second, and a scorer seldom raises an alert.
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import squareform
+
+    distances = np.maximum(1 - squareform(vectors @ vectors.T, checks=False), 0)
+    labels: Ints = fcluster(linkage(distances, "average"), 1 - similarity, "distance")
+    return labels

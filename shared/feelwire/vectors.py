@@ -100,3 +100,10 @@ def pack_words(words: Sequence[str]) -> NDArray[np.uint8]:
 
 def unpack_words(packed: NDArray[np.uint8]) -> tuple[str, ...]:
     return tuple(packed.tobytes().decode().split("\n")) if len(packed) else ()
+
+
+def unit(vectors: Floats) -> Floats:
+    """Each row at length 1. A row of zeros stays as it is."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    scaled: Floats = vectors / np.maximum(lengths, np.float32(1e-9))
+    return scaled

@@ -10,10 +10,11 @@ from feelwire.learning.base import Base
 from feelwire.learning.disguises import is_probe
 from feelwire.learning.learned import Learned, merged
 from feelwire.learning.names import name_words
-from feelwire.learning.stand_ins import SIMILAR, unit_rows
+from feelwire.learning.stand_ins import SIMILAR
 from feelwire.learning.vocabulary import WEIGHT
 from feelwire.records import Polarity
 from feelwire.targets import Matcher, Target
+from feelwire.vectors import unit
 
 NEIGHBOURS = 5
 POLAR = 0.5  # proven log-odds
@@ -43,7 +44,7 @@ class Glossary:
         if learned:
             shown = np.array([not is_probe(word) for word in learned.words], np.bool_)
             self._vectors = merged(base.vectors, learned.vectors, shown)
-        self._table = unit_rows(self._vectors.skipgram)
+        self._table = unit(self._vectors.skipgram)
 
     def entries(self, limit: int) -> list[Entry]:
         """New words, and shipped ones that have gained a stand-in; those with one come first."""
@@ -65,7 +66,7 @@ class Glossary:
         parts = name_words(target)
         joined = "".join(filter(str.isalnum, target.name.lower()))
         own = [rows[word] for word in sorted({joined} & rows.keys() or parts & rows.keys())]
-        cosines = self._table @ unit_rows(self._table[own].sum(axis=0, keepdims=True))[0]
+        cosines = self._table @ unit(self._table[own].sum(axis=0, keepdims=True))[0]
         # Common words are near many a name in spelling, and stand for none.
         rare = [word for word in words if word not in self._base.anchors]
         spelled = {word for word in rare if len(joined) >= SHORTEST_STEM and joined in word}

@@ -5,7 +5,7 @@ import numpy as np
 from feelwire.learning.base import Base
 from feelwire.learning.vocabulary import LOWER_CASE, USES
 from feelwire.models.fast.spelling import COMMON_WORDS
-from feelwire.vectors import Floats, WordVectors
+from feelwire.vectors import Floats, WordVectors, unit
 
 MIN_USES = 15
 NAME_SHARE = 0.3  # a word written in lower case less often than this is taken for a name
@@ -35,20 +35,15 @@ def choose_stand_ins(
     indexes = np.flatnonzero(eligible)
     for start in range(0, len(indexes), _WORDS_AT_ONCE):
         part = indexes[start : start + _WORDS_AT_ONCE]
-        cosines = unit_rows(vectors.skipgram[part]) @ known.table.T
+        cosines = unit(vectors.skipgram[part]) @ known.table.T
         for index, row in zip(part.tolist(), cosines, strict=True):
             chosen[index] = known.stand_in(row, leanings[index], polarities[index])
     return chosen
 
 
-def unit_rows(table: Floats) -> Floats:
-    scaled: Floats = table / np.linalg.norm(table, axis=1, keepdims=True).clip(1e-9)
-    return scaled
-
-
 class _KnownWords:
     def __init__(self, base: Base) -> None:
-        self.table = unit_rows(base.vectors.skipgram[:COMMON_WORDS])
+        self.table = unit(base.vectors.skipgram[:COMMON_WORDS])
         size, rows = len(self.table), base.vectors.rows
         self._words, self._leanings = base.vectors.words, base.model.space.leanings[:size]
         # An emoticon is near any word that is used with one, and tells nothing of its sense.
