@@ -1,22 +1,19 @@
 """Posts per CPU second: the fast model beside VADER, on one thread.
 
-    python -m benchmarks.fast_speed DATA_FOLDER
+    python -m benchmarks DATA --only fast
 
 Each job sees each timed tweet once. The model first reads other tweets, as a running scorer has;
 the cold rows are of a model that has read nothing.
 """
 
-import argparse
-import gc
 import random
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import feelwire
+from benchmarks.timing import Figure, in_turns
 from feelwire.analyzer import BATCH_SIZE
 from feelwire.models import load_model
 from feelwire.models.fast import FastModel
@@ -25,7 +22,9 @@ from feelwire.training.datasets import Example, read_examples
 from feelwire.training.evaluation import questions_of
 
 SETS = ("polarity/airline/test", "polarity/semeval2017_topic/test")
-TIMED = 16 * BATCH_SIZE
+TURN = 4 * BATCH_SIZE
+TIMED = 4 * TURN
+TARGETS = {"polarity": 2, "whole opinions": 1}
 
 Job = Callable[[Sequence[Example]], object]
 
@@ -43,35 +42,30 @@ def opinions() -> Job:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
-    threadpool_limits(1)
+def vader() -> Job:
+    analyzer = SentimentIntensityAnalyzer()
+    return lambda batch: [analyzer.polarity_scores(row.text) for row in batch]
 
+
+def batched(job: Job) -> Job:
+    return lambda rows: [job(rows[at : at + BATCH_SIZE]) for at in range(0, len(rows), BATCH_SIZE)]
+
+
+def figures(data: Path) -> Iterator[Figure]:
     examples = list({row.text: row for name in SETS for row in read_examples(data, name)}.values())
     random.Random(0).shuffle(examples)
-    vader = SentimentIntensityAnalyzer()
-    jobs = {"Polarity": polarity(), "Whole opinions": opinions()}
+    jobs = {"polarity": polarity(), "whole opinions": opinions()}
     earlier = read_examples(data, "polarity/semeval2017_topic/train") + examples[TIMED:]
     for job in jobs.values():
         job(earlier)
-    jobs |= {"Polarity, cold": polarity(), "Whole opinions, cold": opinions()}
-    jobs["VADER"] = lambda batch: [vader.polarity_scores(row.text) for row in batch]
-
-    gc.freeze()  # or whichever job sets off a collection pays for scanning the examples
-
-    # Taking turns lets a busy machine slow every job alike.
-    seconds = dict.fromkeys(jobs, 0.0)
-    for first in range(0, TIMED, TIMED // 4):
-        for name, job in jobs.items():
-            start = time.process_time()
-            for at in range(first, first + TIMED // 4, BATCH_SIZE):
-                job(examples[at : at + BATCH_SIZE])
-            seconds[name] += time.process_time() - start
-    for name, spent in seconds.items():
-        print(f"{name:24}{TIMED / spent:8,.0f} posts/s{seconds['VADER'] / spent:6.2f}× VADER")
-
-
-if __name__ == "__main__":
-    main()
+    jobs |= {"polarity, cold": polarity(), "whole opinions, cold": opinions(), "VADER": vader()}
+    turns = [examples[first : first + TURN] for first in range(0, TIMED, TURN)]
+    rates = in_turns({name: batched(job) for name, job in jobs.items()}, turns)
+    peer = rates.pop("VADER")
+    yield Figure("VADER: posts per CPU second", peer)
+    for name, rate in rates.items():
+        if name in TARGETS:
+            yield Figure(f"Fast model, {name}: posts per CPU second", rate)
+        yield Figure(
+            f"Fast model, {name}, against VADER", rate / peer, "{:.2f}×", TARGETS.get(name)
+        )

@@ -5,7 +5,7 @@ import struct
 import zlib
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import AnyStr, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,7 @@ _NOTHING = _PACK_TOKEN(UNKNOWN, 0, grammar.BLANK, 0)
 _SKIPPED = _PACK_TOKEN(UNKNOWN, 0, grammar.BLANK, 1)
 # `read` puts a space on each side of a line break, which is one character more than it took.
 _LINE_BREAK = _PACK_TOKEN(UNKNOWN, 1, grammar.SYMBOL | grammar.STOP, 0) + _PACK_GAP(-1) + _NOTHING
-_LINK_OR_HANDLE = re.compile(r"@\w+|https?://\S*")
+_LINK_OR_HANDLE = re.compile(rb"@\w+|https?://[!-~]*")
 
 
 def code_of(word: str) -> int:
@@ -60,7 +60,8 @@ class Reader:
 
     def read(self, texts: Sequence[str]) -> Tokens:
         text = " ".join(texts)
-        pieces = text.replace("\n", " \n ").split(" ")
+        # One emoji would make a string of the whole batch four bytes wide, and slow to split.
+        pieces = text.encode(errors="surrogatepass").replace(b"\n", b" \n ").split(b" ")
         packed = _SPACE.join(map(self._pieces.__getitem__, pieces)) + _SPACE
         fields = np.frombuffer(packed, np.int32).reshape(-1, 5)
         steps = fields[:, 3] + fields[:, 4]
@@ -71,8 +72,8 @@ class Reader:
         return Tokens(text, rows, codes, kinds, starts, starts + lengths, post_starts)
 
 
-class _Cache(dict[str, bytes]):
-    def _keep(self, key: str, packed: bytes) -> bytes:
+class _Cache(dict[AnyStr, bytes]):
+    def _keep(self, key: AnyStr, packed: bytes) -> bytes:
         if len(key) <= MAX_WORD_LENGTH:
             if len(self) >= CACHE_SIZE:
                 self.clear()
@@ -80,24 +81,25 @@ class _Cache(dict[str, bytes]):
         return packed
 
 
-class _Pieces(_Cache):
+class _Pieces(_Cache[bytes]):
     """The packed tokens of each piece."""
 
     def __init__(self, tokens: "_Tokens") -> None:
         self._token = tokens.__getitem__
         self._link, self._handle = tokens.word(LINK_WORD), tokens.word(HANDLE_WORD)
 
-    def __missing__(self, piece: str) -> bytes:
-        if piece.isalpha() and piece.isascii():
-            return self._keep(piece, self._token(piece.lower()))
+    def __missing__(self, piece: bytes) -> bytes:
+        if piece.isalpha():
+            return self._keep(piece, self._token(piece.decode().lower()))
         if _LINK_OR_HANDLE.fullmatch(piece):  # it will seldom come again, so it is not kept
-            return _PACK_TOKEN(*(self._handle if piece[0] == "@" else self._link), len(piece))
-        if piece == "\n":
+            return _PACK_TOKEN(*(self._handle if piece[:1] == b"@" else self._link), len(piece))
+        if piece == b"\n":
             return self._keep(piece, _LINE_BREAK)
-        return self._keep(piece, _TOUCHING.join(map(self._token, cut(piece))) or _NOTHING)
+        tokens = cut(piece.decode(errors="surrogatepass"))
+        return self._keep(piece, _TOUCHING.join(map(self._token, tokens)) or _NOTHING)
 
 
-class _Tokens(_Cache):
+class _Tokens(_Cache[str]):
     """Each token as it is written, packed as the words that it stands for."""
 
     def __init__(self, rows: Mapping[str, int], stand_ins: Mapping[str, str]) -> None:
