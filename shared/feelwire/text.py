@@ -62,10 +62,11 @@ def fold(text: str) -> str:
 def normalise(token: str) -> str:
     """The vocabulary's form of a token: "#Sooooo" and "𝐬𝐨𝐨" both become "soo"."""
     # Caching long tokens would let a stream of them fill the memory.
-    return _cached_form(token) if len(token) <= MAX_WORD_LENGTH else _form(token)
+    return _cached_form(token) if len(token) <= MAX_WORD_LENGTH else normal_form(token)
 
 
-def _form(token: str) -> str:
+def normal_form(token: str) -> str:
+    """`normalise` for a caller that has a cache of its own."""
     if len(token) > 1 and token[0] == "@":
         return HANDLE_WORD
     if token[0].isdigit() and _NUMBER.fullmatch(token):
@@ -81,7 +82,7 @@ def _twice(stretch: re.Match[str]) -> str:
     return stretch[1] * 2
 
 
-_cached_form = lru_cache(maxsize=1 << 16)(_form)
+_cached_form = lru_cache(maxsize=1 << 16)(normal_form)
 
 
 def cut(text: str) -> list[str]:

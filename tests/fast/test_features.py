@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from feelwire.models.base import Question
 from feelwire.models.fast import tokens as tokens_module
+from feelwire.models.fast import word_index
 from feelwire.models.fast.contexts import MAX_MENTIONS, REACH, contexts_of
 from feelwire.models.fast.pooling import split_and_pool
 from feelwire.models.fast.tokens import UNKNOWN, Reader
@@ -25,6 +26,12 @@ PIECES = [
     "😡",
     "\u200b",
     ":)",
+    ",",
+    ":",
+    "?",
+    "é",
+    "\0",
+    "abcdefghijklm",
     "7",
 ]
 POSTS = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
@@ -63,6 +70,21 @@ def test_an_unknown_word_falls_back_on_known_ones(text, expected):
     known = ["bad", "good", "service"]
     reader = Reader({word: row for row, word in enumerate(known)}, {"glorp": "good"})
     assert [[*known, "?"][row] for row in reader.read([text]).rows] == expected.split()
+
+
+def test_the_words_of_a_hashtag_share_its_place():
+    read = Reader({"bad": 0, "service": 1}).read(["(#badservice) Bad,\nbad"])
+    assert read.rows.tolist() == [UNKNOWN, 0, 1, UNKNOWN, 0, UNKNOWN, UNKNOWN, 0]
+    assert read.starts.tolist() == [0, 1, 1, 12, 14, 17, 19, 19]
+    assert read.ends.tolist() == [1, 12, 12, 13, 17, 18, 19, 22]
+
+
+def test_words_that_share_a_slot_are_not_confused(monkeypatch):
+    monkeypatch.setattr(word_index, "SLOT_BITS", 1)
+    known = ["ab", "abc", "b", "abcdefghijk", "abcdefghijz", "abcdefghijklmnop"]
+    reader = Reader({word: row for row, word in enumerate(known)})
+    read = reader.read([*known, "a", "abcdefghij", "abcdefghijklmnopq"])
+    assert read.rows.tolist() == [*range(len(known)), *[UNKNOWN] * 3]
 
 
 def test_the_readers_memory_is_bounded(monkeypatch):

@@ -27,6 +27,7 @@ INTERJECTION = 1 << 21
 FEELING = 1 << 22  # may name an emotion
 TARGET = 1 << 23
 BLANK = 1 << 24  # holds a place while a batch is read, and is then dropped
+UNFINISHED = 1 << 25  # a word of a hashtag, which shares its place with the next
 
 _NEGATED_AUXILIARIES = (
     "isn't aren't wasn't weren't don't doesn't didn't can't couldn't won't wouldn't shouldn't "

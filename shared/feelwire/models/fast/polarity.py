@@ -73,7 +73,8 @@ class Scorer:
         self._pooled_table = head.pooled_table(space)
         # A zone's feature is a sum of vectors, so each word's part in the score is known ahead.
         by_zone = space.table @ head.zoned.swapaxes(0, 1).reshape(space.table.shape[1], -1)
-        self._by_zone = by_zone.reshape(-1, len(POLARITIES))
+        self._by_zone = _widened(by_zone.reshape(-1, len(POLARITIES)))
+        self._hashed = _widened(head.hashed)
 
     def scores(self, contexts: Contexts) -> Floats:
         space, head = self._space, self._head
@@ -82,9 +83,15 @@ class Scorer:
         zones = zones_of(contexts)
         votes = self._by_zone.take(contexts.rows * ZONES + zones, axis=0)
         for buckets in buckets_of(contexts, zones):
-            votes += head.hashed.take(buckets, axis=0)
-        scores += contexts.sums(votes) + head.hashed[name_rows(contexts, head.names)]
+            votes += self._hashed.take(buckets, axis=0)
+        sums = contexts.sums(votes) + self._hashed[name_rows(contexts, head.names)]
+        scores += sums[:, :-1]
         return scores
+
+
+def _widened(scores: Floats) -> Floats:
+    """numpy gathers rows of four numbers twice as fast as rows of three."""
+    return np.pad(scores, ((0, 0), (0, 1)))
 
 
 def name_rows(contexts: Contexts, names: Ints) -> Ints:

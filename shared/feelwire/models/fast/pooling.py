@@ -1,7 +1,6 @@
 """Split-and-pool features (Vo and Zhang, IJCAI 2015)."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,7 +15,6 @@ POOLS = ("max", "min", "mean", "std", "product")
 Part = Literal["whole", "left", "target", "right", "left lexicon", "right lexicon"]
 
 _SIDES = {"left": -1, "target": 0, "right": 1}
-_FILLED = 1 << 20  # above any size
 
 
 class Pooled(NamedTuple):
@@ -62,30 +60,24 @@ def split_and_pool(
 
 def _pool(table: Floats, rows: Int32s, sizes: Ints, lengths: Ints) -> tuple[Floats, Ints]:
     """Segments of `rows` are `sizes` long, and are filled up to `lengths` with zero vectors."""
-    order = np.flatnonzero(sizes)
-    # Segments of one size make a block, on which each pool is a single call.
-    keys = sizes[order] + _FILLED * (sizes < lengths)[order]
-    order, keys = order[keys.argsort()], np.sort(keys)
-    firsts = starts_of(sizes)[order]
-    values = np.empty((len(POOLS), len(order) + 1, table.shape[1]), np.float32)
-    values[:, -1] = 0  # every empty segment
-    high, low, mean, spread, product = values[:, :-1]
-    steps = np.arange(sizes.max(initial=0))[:, None]
-    for start, end in pairwise([*np.flatnonzero(np.diff(keys, prepend=0)).tolist(), len(keys)]):
-        size = keys.item(start) % _FILLED
-        block = table.take(rows.take(firsts[start:end] + steps[:size]), axis=0)
-        np.maximum.reduce(block, out=high[start:end])
-        np.minimum.reduce(block, out=low[start:end])
-        np.add.reduce(block, out=mean[start:end])
-        np.multiply.reduce(block, out=product[start:end])
-        np.add.reduce(np.square(block, out=block), out=spread[start:end])
-    filled = slice(keys.searchsorted(_FILLED), None)
-    np.maximum(high[filled], 0, out=high[filled])
-    np.minimum(low[filled], 0, out=low[filled])
-    product[filled] = 0
-    values[2:4, :-1] *= (1 / lengths[order, None]).astype(np.float32)
+    # With the longest first, those that have an nth word lie together, and take it in one call.
+    order = np.argsort(-sizes.astype(np.int16), kind="stable")
+    firsts, sizes, lengths = starts_of(sizes)[order], sizes[order], lengths[order].clip(1)
+    values = np.zeros((len(POOLS), len(order), table.shape[1]), np.float32)
+    high, low, mean, spread, product = values
+    unfilled = np.flatnonzero(sizes == lengths)
+    high[unfilled], low[unfilled], product[unfilled] = -np.inf, np.inf, 1
+    for step, count in enumerate((len(sizes) - np.bincount(sizes).cumsum()[:-1]).tolist()):
+        vectors = table.take(rows[step:].take(firsts[:count]), axis=0)
+        highs, lows, sums, squares, products = values[:, :count]
+        np.maximum(highs, vectors, out=highs)
+        np.minimum(lows, vectors, out=lows)
+        sums += vectors
+        products *= vectors
+        squares += np.square(vectors, out=vectors)
+    values[2:4] *= (1 / lengths[:, None]).astype(np.float32)
     spread -= np.square(mean)
     np.sqrt(np.abs(spread, out=spread), out=spread)  # rounding may leave it just below zero
-    segments = np.full(len(sizes), len(order))
+    segments = np.empty_like(order)
     segments[order] = np.arange(len(order))
     return values, segments

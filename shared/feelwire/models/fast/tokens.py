@@ -3,9 +3,9 @@
 import re
 import struct
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
-from typing import AnyStr, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from feelwire.models.fast import grammar
 from feelwire.models.fast.feelings import CUES
 from feelwire.models.fast.spelling import Speller
-from feelwire.text import HANDLE_WORD, LINK_WORD, MAX_WORD_LENGTH, cut, normalise, words
+from feelwire.models.fast.word_index import ABSENT, WordIndex
+from feelwire.text import HANDLE_WORD, LINK_WORD, MAX_WORD_LENGTH, cut, normal_form, words
 from feelwire.vectors import Ints
 
 Int32s = NDArray[np.int32]
@@ -21,15 +22,12 @@ Int32s = NDArray[np.int32]
 UNKNOWN = -1  # the row of a word without vectors
 CACHE_SIZE = 120_000
 
-# A token is packed as its row, code, kind and length. Between two tokens stands the gap from the
-# end of one to the start of the next, so joining the bytes is all the work of a known piece.
-_PACK_TOKEN, _PACK_GAP = struct.Struct("=4i").pack, struct.Struct("=i").pack
-_TOUCHING, _SPACE = _PACK_GAP(0), _PACK_GAP(1)
-_NOTHING = _PACK_TOKEN(UNKNOWN, 0, grammar.BLANK, 0)
-_SKIPPED = _PACK_TOKEN(UNKNOWN, 0, grammar.BLANK, 1)
-# `read` puts a space on each side of a line break, which is one character more than it took.
-_LINE_BREAK = _PACK_TOKEN(UNKNOWN, 1, grammar.SYMBOL | grammar.STOP, 0) + _PACK_GAP(-1) + _NOTHING
-_LINK_OR_HANDLE = re.compile(rb"@\w+|https?://[!-~]*")
+_TOKEN = struct.Struct("=4i")  # its row, code, kind and length
+_LENGTH = struct.Struct("=i")
+_SKIPPED = _TOKEN.pack(UNKNOWN, 0, grammar.BLANK, 1)
+_LINE_BREAK = np.array([UNKNOWN, 1, grammar.SYMBOL | grammar.STOP, 0], np.int32)
+_MARKS = ".,!:"  # not "?", which takes the place of every character beyond ASCII
+_LINK_OR_HANDLE = re.compile(r"@\w+|https?://\S*")
 
 
 def code_of(word: str) -> int:
@@ -53,27 +51,70 @@ class Tokens(NamedTuple):
 
 
 class Reader:
-    """Tokenises each distinct piece between spaces once, since a stream keeps repeating them."""
+    """Gives the tokens of `feelwire.text.tokenize`, and an empty one after each line break.
+
+    Most pieces between spaces are a known word, perhaps with a mark after it, and a whole batch of
+    those is found at once. Any other piece is tokenised when it first comes, and remembered.
+    """
 
     def __init__(self, rows: Mapping[str, int], stand_ins: Mapping[str, str] | None = None) -> None:
-        self._pieces = _Pieces(_Tokens(rows, stand_ins or {}))
+        tokens = _Tokens(rows, stand_ins or {})
+        self._pieces, self._index = _Pieces(tokens), WordIndex(rows)
+        self._words = _fields(tokens.pack(word, len(word)) for word in self._index.words)
+        self._marks = np.zeros((256, 4), np.int32)
+        self._marks[list(_MARKS.encode())] = _fields(map(tokens.__getitem__, _MARKS))
+        self._is_mark = self._marks.any(axis=1)
 
     def read(self, texts: Sequence[str]) -> Tokens:
         text = " ".join(texts)
-        # One emoji would make a string of the whole batch four bytes wide, and slow to split.
-        pieces = text.encode(errors="surrogatepass").replace(b"\n", b" \n ").split(b" ")
-        packed = _SPACE.join(map(self._pieces.__getitem__, pieces)) + _SPACE
-        fields = np.frombuffer(packed, np.int32).reshape(-1, 5)
-        steps = fields[:, 3] + fields[:, 4]
+        narrow = f"{text} ".encode("ascii", "replace")  # a byte for each character
+        characters = np.frombuffer(narrow, np.uint8)
+        ends = np.flatnonzero((characters == ord(" ")) | (characters == ord("\n")))
+        starts = np.append(0, ends[:-1] + 1)
+        lasts = characters[ends - 1]
+        marked = self._is_mark.take(lasts)
+        found = self._index.find(narrow, starts, ends - starts - marked)
+
+        known = found != ABSENT
+        plains, marks = np.flatnonzero(known), np.flatnonzero(known & marked)
+        others = np.flatnonzero(~known & (starts < ends))
+        breaks = ends[characters[ends] == ord("\n")] + 1
+        groups: tuple[tuple[Ints, Int32s], ...] = (
+            (breaks, np.tile(_LINE_BREAK, (len(breaks), 1))),
+            (starts[plains], self._words.take(found[plains], axis=0)),
+            (ends[marks] - 1, self._marks.take(lasts[marks], axis=0)),
+            self._tokenise(text, starts[others], ends[others]),
+        )
+        places = np.concatenate([places for places, _ in groups])
+        fields = np.concatenate([fields for _, fields in groups])
+        order = places.argsort(kind="stable")
+        rows, codes, kinds, lengths = fields.take(order, axis=0).T.copy()
+        places = places[order]
+        post_starts = [0, *accumulate([len(post) + 1 for post in texts])]
+        return Tokens(text, rows, codes, kinds, places, places + lengths, post_starts)
+
+    def _tokenise(self, text: str, starts: Ints, ends: Ints) -> tuple[Ints, Int32s]:
+        """Where the tokens of some pieces start, and their fields."""
+        pieces = self._pieces
+        packed = [
+            pieces[text[start:end]]
+            for start, end in zip(starts.tolist(), ends.tolist(), strict=True)
+        ]
+        fields = _fields(packed)
+        counts = np.fromiter(map(len, packed), np.intp, len(packed)) // _TOKEN.size
+        steps = np.where(fields[:, 2] & grammar.UNFINISHED, 0, fields[:, 3])
+        sizes = ends - starts
+        places = steps.cumsum() - steps + (ends - sizes.cumsum()).repeat(counts)
         kept = np.flatnonzero(fields[:, 2] != grammar.BLANK)
-        starts = (steps.cumsum(dtype=np.intp) - steps)[kept]
-        rows, codes, kinds, lengths, _ = fields.take(kept, axis=0).T.copy()
-        post_starts = [0, *accumulate(len(post) + 1 for post in texts)]
-        return Tokens(text, rows, codes, kinds, starts, starts + lengths, post_starts)
+        return places[kept], fields.take(kept, axis=0)
 
 
-class _Cache(dict[AnyStr, bytes]):
-    def _keep(self, key: AnyStr, packed: bytes) -> bytes:
+def _fields(packed: Iterable[bytes]) -> Int32s:
+    return np.frombuffer(b"".join(packed), np.int32).reshape(-1, 4)
+
+
+class _Cache(dict[str, bytes]):
+    def _keep(self, key: str, packed: bytes) -> bytes:
         if len(key) <= MAX_WORD_LENGTH:
             if len(self) >= CACHE_SIZE:
                 self.clear()
@@ -81,25 +122,20 @@ class _Cache(dict[AnyStr, bytes]):
         return packed
 
 
-class _Pieces(_Cache[bytes]):
+class _Pieces(_Cache):
     """The packed tokens of each piece."""
 
     def __init__(self, tokens: "_Tokens") -> None:
         self._token = tokens.__getitem__
-        self._link, self._handle = tokens.word(LINK_WORD), tokens.word(HANDLE_WORD)
+        self._link, self._handle = (tokens.pack(w, 0)[:-4] for w in (LINK_WORD, HANDLE_WORD))
 
-    def __missing__(self, piece: bytes) -> bytes:
-        if piece.isalpha():
-            return self._keep(piece, self._token(piece.decode().lower()))
+    def __missing__(self, piece: str) -> bytes:
         if _LINK_OR_HANDLE.fullmatch(piece):  # it will seldom come again, so it is not kept
-            return _PACK_TOKEN(*(self._handle if piece[:1] == b"@" else self._link), len(piece))
-        if piece == b"\n":
-            return self._keep(piece, _LINE_BREAK)
-        tokens = cut(piece.decode(errors="surrogatepass"))
-        return self._keep(piece, _TOUCHING.join(map(self._token, tokens)) or _NOTHING)
+            return (self._handle if piece[0] == "@" else self._link) + _LENGTH.pack(len(piece))
+        return self._keep(piece, b"".join(map(self._token, cut(piece))))
 
 
-class _Tokens(_Cache[str]):
+class _Tokens(_Cache):
     """Each token as it is written, packed as the words that it stands for."""
 
     def __init__(self, rows: Mapping[str, int], stand_ins: Mapping[str, str]) -> None:
@@ -110,23 +146,22 @@ class _Tokens(_Cache[str]):
         size, tag = len(token), 0
         if token.isalpha():
             lower = token.lower()
-            if lower != token and len(lower) == size:
-                return self[lower]
-            word = lower if lower in self._rows else normalise(lower)
+            word = lower if lower in self._rows else normal_form(lower)
         elif size == 1 and not words(token):
             return self._keep(token, _SKIPPED)
         else:
-            word = normalise(token)
+            word = normal_form(token)
             tag = grammar.HASHTAG if token[0] == "#" and size > 1 else 0
         if word not in self._rows and word not in self._stand_ins:
-            word, *others = self._speller.known_words(word, token if tag else "")
-            if others:
-                parts = [_PACK_TOKEN(*self.word(part, tag), size) for part in (word, *others)]
-                return self._keep(token, _PACK_GAP(-size).join(parts))
-        return self._keep(token, _PACK_TOKEN(*self.word(word, tag), size))
+            *parts, word = self._speller.known_words(word, token if tag else "")
+            if parts:
+                packed = b"".join(
+                    [self.pack(part, size, tag | grammar.UNFINISHED) for part in parts]
+                )
+                return self._keep(token, packed + self.pack(word, size, tag))
+        return self._keep(token, self.pack(word, size, tag))
 
-    def word(self, word: str, tag: int = 0) -> tuple[int, int, int]:
-        """Its row, code and kind."""
+    def pack(self, word: str, length: int, tag: int = 0) -> bytes:
         word = self._stand_ins.get(word, word)
         kind = grammar.kind_of(word) | tag | (grammar.FEELING if word in CUES else 0)
-        return self._rows.get(word, UNKNOWN), code_of(word), kind
+        return _TOKEN.pack(self._rows.get(word, UNKNOWN), code_of(word), kind, length)
