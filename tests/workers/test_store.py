@@ -51,7 +51,7 @@ def test_a_write_at_the_wrong_offset_changes_nothing(store):
 
 
 def test_values_counters_and_rankings(store):
-    shard, odd = store.shard(0), "{é} *\"'😀"
+    shard, odd = store.shard(0), "{é} *\"'\0😀"
     apply(
         shard,
         values={odd: Value(odd.encode(), 60), "gone": Value(b"1", 60)},

@@ -8,7 +8,7 @@ from pathlib import Path
 from feelwire.layout import DAY, HOUR
 from feelwire_workers.bus.base import POLL_SECONDS, Message, Outgoing
 from feelwire_workers.bus.topics import Policy, Topic
-from feelwire_workers.database import Database
+from feelwire_workers.database import Database, execute_with_rows
 from feelwire_workers.errors import RetryableError
 
 _SCHEMA = """
@@ -16,6 +16,7 @@ CREATE TABLE IF NOT EXISTS messages (
     topic TEXT NOT NULL, offset INTEGER NOT NULL, time REAL NOT NULL, key TEXT, value BLOB,
     PRIMARY KEY (topic, offset));
 CREATE INDEX IF NOT EXISTS messages_by_key ON messages (topic, key, offset) WHERE key IS NOT NULL;
+CREATE INDEX IF NOT EXISTS messages_by_time ON messages (topic, time, offset);
 CREATE TABLE IF NOT EXISTS offsets (
     topic TEXT, owner TEXT, offset INTEGER NOT NULL, PRIMARY KEY (topic, owner));
 """
@@ -49,8 +50,9 @@ class SqliteBus:
         for topic in {message.topic for message in messages}:
             batch = [message for message in messages if message.topic == topic]
             first = _offset(db, topic, _END)
-            db.executemany(
-                "INSERT INTO messages VALUES (?, ?, ?, ?, ?)",
+            execute_with_rows(
+                db,
+                "INSERT INTO messages {rows}",
                 [(topic, i, m.time or now, m.key, m.value) for i, m in enumerate(batch, first)],
             )
             _set_offset(db, topic, _END, first + len(batch))

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from feelwire.layout import Changes, Counters, Ranking
-from feelwire_workers.database import Database
+from feelwire_workers.database import Database, execute_with_rows
 from feelwire_workers.store.base import Position
 
 _SCHEMA = """
@@ -70,8 +70,9 @@ class _Shard:
             if (row.fetchone() or (0,))[0] != expected_offset:
                 return False
             db.execute("REPLACE INTO positions VALUES (?, ?, ?, ?)", (self._name, *position))
-            db.executemany(
-                "REPLACE INTO names (shard, name, expires, content) VALUES (?, ?, ?, ?)",
+            execute_with_rows(
+                db,
+                "REPLACE INTO names (shard, name, expires, content) {rows}",
                 [
                     (self._name, name, now + value.life if value.content else 0, value.content)
                     for name, value in changes.values.items()
@@ -79,8 +80,7 @@ class _Shard:
             )
             db.execute("DELETE FROM names WHERE expires < ?", (now,))
             self._count(db, changes.counters, now)
-            for name, ranking in changes.rankings.items():
-                self._rank(db, name, ranking, now)
+            self._rank(db, changes.rankings, now)
             return True
 
     def clear(self) -> None:
@@ -89,12 +89,14 @@ class _Shard:
             db.execute("DELETE FROM positions WHERE shard = ?", (self._name,))
 
     def _find(self, db: sqlite3.Connection, names: Sequence[str]) -> dict[str, tuple[int, bytes]]:
-        rows = db.execute(
-            "SELECT name, names.id, content FROM json_each(?) CROSS JOIN names"
-            " ON shard = ? AND name = value WHERE expires >= ?",
-            (msgspec.json.encode(names).decode(), self._name, time.time()),
+        rows = execute_with_rows(
+            db,
+            "SELECT name, id, content, expires FROM ({rows})"
+            " CROSS JOIN names ON shard = column1 AND name = column2",
+            [(self._name, name) for name in names],
         )
-        return {name: (row_id, content) for name, row_id, content in rows}
+        now = time.time()
+        return {name: (row_id, content) for name, row_id, content, end in rows if end >= now}
 
     def _count(self, db: sqlite3.Connection, counters: dict[str, Counters], now: float) -> None:
         found = self._find(db, list(counters))
@@ -105,29 +107,39 @@ class _Shard:
                 totals[field] = totals.get(field, 0) + amount
             kept = {field: total for field, total in totals.items() if total > 0}
             rows.append((self._name, name, now + change.life, msgspec.json.encode(kept)))
-        db.executemany(
-            "INSERT INTO names (shard, name, expires, content) VALUES (?, ?, ?, ?)"
+        execute_with_rows(
+            db,
+            "INSERT INTO names (shard, name, expires, content) {rows}"
             " ON CONFLICT (shard, name) DO UPDATE SET content = excluded.content",
             rows,
         )
 
-    def _rank(self, db: sqlite3.Connection, name: str, ranking: Ranking, now: float) -> None:
-        (row_id,) = db.execute(
-            "INSERT INTO names (shard, name, expires) VALUES (?, ?, ?) ON CONFLICT (shard, name)"
-            " DO UPDATE SET expires = iif(?, excluded.expires, expires) RETURNING id",
-            (self._name, name, now + ranking.life, ranking.renew),
-        ).fetchone()
-        scores = ranking.scores.items()
+    def _rank(self, db: sqlite3.Connection, rankings: dict[str, Ranking], now: float) -> None:
+        by_id: dict[int, Ranking] = {}
+        for renew, expires in ((True, "excluded.expires"), (False, "expires")):
+            ids = execute_with_rows(
+                db,
+                "INSERT INTO names (shard, name, expires) {rows} ON CONFLICT (shard, name)"
+                f" DO UPDATE SET expires = {expires} RETURNING name, id",
+                [(self._name, n, now + r.life) for n, r in rankings.items() if r.renew == renew],
+            )
+            by_id |= {row_id: rankings[name] for name, row_id in ids}
+        members = [(i, *scored) for i, r in by_id.items() for scored in r.scores.items()]
         db.executemany(
             "DELETE FROM members WHERE ranking = ? AND member = ?",
-            [(row_id, member) for member, score in scores if score is None],
+            [(row_id, member) for row_id, member, score in members if score is None],
+        )
+        execute_with_rows(
+            db, "REPLACE INTO members {rows}", [m for m in members if m[2] is not None]
+        )
+        overfull = execute_with_rows(
+            db,
+            "SELECT * FROM ({rows})"
+            " WHERE column2 < (SELECT count(*) FROM members WHERE ranking = column1)",
+            [(row_id, ranking.limit) for row_id, ranking in by_id.items()],
         )
         db.executemany(
-            "REPLACE INTO members VALUES (?, ?, ?)",
-            [(row_id, member, score) for member, score in scores if score is not None],
-        )
-        db.execute(
             "DELETE FROM members WHERE ranking = ?1 AND member IN (SELECT member FROM members"
             " WHERE ranking = ?1 ORDER BY score, member LIMIT -1 OFFSET ?2)",
-            (row_id, ranking.limit),
+            overfull,
         )
