@@ -15,10 +15,13 @@ from feelwire.errors import InvalidInputError
 from feelwire.layout import DAY
 from feelwire.targets import Target
 from feelwire_workers.bus import open_bus
+from feelwire_workers.bus.base import latest_values
+from feelwire_workers.bus.topics import Topic
 from feelwire_workers.errors import FatalError
 from feelwire_workers.settings.sources import XSettings
 from feelwire_workers.sources.x.api import Api, UnavailableError
 from feelwire_workers.sources.x.backoff import Backoff
+from feelwire_workers.sources.x.journal import Journal
 from feelwire_workers.sources.x.rules import search_queries, stream_rules
 from feelwire_workers.sources.x.source import XSource
 from feelwire_workers.stages.ingest import IngestStage
@@ -223,6 +226,16 @@ def test_the_budget_stops_reading_survives_a_restart_and_renews(rig):
     rig.until(lambda: 99 in rig.ids())
     state = saved_state(rig.bus, "x")
     assert (state["spent"], state["windows"]) == (0.005, [])
+
+
+def test_money_is_saved_without_waiting_for_a_post_that_matches(rig, monkeypatch):
+    monkeypatch.setattr("feelwire_workers.stages.ingest.CURSOR_SECONDS", 3600)
+    rig.start()
+    rig.until(lambda: saved_state(rig.bus, "x").get("covered"))
+    journal = Journal(rig.settings(), latest_values(rig.bus, Topic.STATE), rig.inbox)
+    journal.pay([], ["7"])
+    rig.stage.step()
+    assert saved_state(rig.bus, "x")["spent"] == 0.005
 
 
 def test_a_backfill_happens_once_and_within_the_budget(rig):

@@ -21,6 +21,7 @@ class ClosedError(Exception):
 class Checkpoint(NamedTuple):
     key: str
     state: Struct
+    urgent: bool = False  # it holds money spent, which reading again might not bring back
 
 
 class Delivery(NamedTuple):

@@ -133,9 +133,9 @@ class IngestStage:
         self._checkpoint = delivery.checkpoint or self._checkpoint
 
     def _send(self, *, at_once: bool) -> None:
-        cursor_due = self._checkpoint and (at_once or time.monotonic() >= self._cursor_due)
+        saved = self._checkpoint
+        cursor_due = saved and (at_once or saved.urgent or time.monotonic() >= self._cursor_due)
         if self._unsent or cursor_due:
-            saved = self._checkpoint
             cursor = [Outgoing(Topic.STATE, saved.key, _encode(saved.state))] if saved else []
             with metrics.BATCH_SECONDS.labels(self.name).time():
                 self._writer.send(self._unsent + cursor)

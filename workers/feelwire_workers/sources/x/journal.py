@@ -110,7 +110,7 @@ class Journal:
 
     def _save(self, items: Sequence[Item] = (), **changes: Any) -> None:
         self.state = replace(self.state, **changes)
-        self._inbox.put(items, Checkpoint(SOURCE, self.state))
+        self._inbox.put(items, Checkpoint(SOURCE, self.state, urgent=True))
 
     def _today(self) -> int:
         """Never earlier than the saved day, or a clock set back would renew the budget."""
