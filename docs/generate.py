@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from feelwire.alerts import Alert
 from feelwire.records import DeadLetter, OpinionEvent, PostEvent, SampleEvent
+from feelwire_workers.alerting.webhook import Finished
 from feelwire_workers.bus.topics import Topic
 from feelwire_workers.settings import Settings
 from feelwire_workers.sources.bluesky import BlueskyCursor
@@ -29,6 +30,7 @@ RECORD_TYPES = {
     "state-file": FileCursor,
     "state-x": XState,
     "state-bluesky": BlueskyCursor,
+    "state-webhooks": Finished,
 }
 
 

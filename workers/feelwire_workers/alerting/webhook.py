@@ -28,7 +28,7 @@ _WORTH_RETRYING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 log = structlog.get_logger()
 
 
-class _Finished(msgspec.Struct):
+class Finished(msgspec.Struct):
     """In the `state` topic: the recent alerts that need no more calls, and when each was raised."""
 
     schema: int = 1
@@ -74,7 +74,7 @@ class Webhooks:
         if address := self._address(alert.target_id):
             self._writer.open()  # so that whoever led before can add nothing after this reading
             stored = latest_values(self._bus, Topic.STATE).get(STATE_KEY, b"{}")
-            finished = msgspec.json.decode(stored, type=_Finished).alerts
+            finished = msgspec.json.decode(stored, type=Finished).alerts
             if alert.id not in finished:
                 if not self._call(pending, address, tell(alert)):
                     return True
@@ -114,5 +114,5 @@ class Webhooks:
 
     def _finish(self, finished: dict[str, float]) -> None:
         oldest = time.time() - 2 * GIVE_UP_AFTER
-        recent = _Finished(alerts={key: at for key, at in finished.items() if at > oldest})
+        recent = Finished(alerts={key: at for key, at in finished.items() if at > oldest})
         self._writer.send([Outgoing(Topic.STATE, STATE_KEY, msgspec.json.encode(recent))])
