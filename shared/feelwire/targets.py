@@ -63,8 +63,12 @@ class Matcher:
             for pattern, term in _terms(index, target):
                 terms[pattern].append(term)
         # Looked up from the target, so that a word which excludes many costs no more than others.
-        self._excluding = [{_pattern(word, t) for word in t.exclude} for t in self.targets]
-        self._patterns = list(set(terms).union(*self._excluding))
+        self._excluding = {
+            index: {_pattern(word, target) for word in target.exclude}
+            for index, target in enumerate(self.targets)
+            if target.exclude
+        }
+        self._patterns = list(set(terms).union(*self._excluding.values()))
         self._terms = dict(terms)
         self._automaton = AhoCorasick(self._patterns)
 
@@ -83,7 +87,7 @@ class Matcher:
                     mentions.setdefault(term.target, []).append(span)
         matches = []
         for index in sorted(mentions):
-            excluding = self._excluding[index]
+            excluding = self._excluding.get(index)
             exclusions = (
                 [s for p in found.keys() & excluding for s in found[p]] if excluding else []
             )

@@ -38,9 +38,12 @@ class Runtime:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            self._session = onnxruntime.InferenceSession(network, options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(
+                network, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise ModelError(f"the model's network cannot be loaded: {error}") from error
+        self._session._model_bytes = None  # a second copy, kept only to fall back from
         self._start, self._end = start, end
 
     def run(self, windows: Sequence[Window]) -> Iterator[Run]:
