@@ -18,6 +18,7 @@ def main() -> int:
     options = parser.parse_args()
     if not options.data.is_dir():
         parser.error(f"there is no folder {options.data}")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     print(table_row("What", "Measured", "Target", "Verdict"), "|---|--:|---|---|", sep="\n")
     sys.stdout.flush()

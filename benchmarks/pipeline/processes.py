@@ -64,11 +64,9 @@ class Worker:
 
     def metric(self, name: str, **labels: str) -> float:
         """The sum of the series that have these labels."""
-        # Parsing the others too would take CPU time from the workers.
-        lines = [line for line in (self.get("/metrics") or "").split("\n") if line.startswith(name)]
         return sum(
             sample.value
-            for family in text_string_to_metric_families("\n".join(lines))
+            for family in text_string_to_metric_families(self.get(f"/metrics?name[]={name}") or "")
             for sample in family.samples
             if sample.name == name and labels.items() <= sample.labels.items()
         )

@@ -29,7 +29,7 @@ from feelwire_workers.stages.record import RecordStage
 from feelwire_workers.stages.score import ScoreStage
 from feelwire_workers.store import open_store
 from feelwire_workers.store.base import Position, opinion_shards
-from feelwire_workers.upkeep import resend_dead_letters
+from feelwire_workers.upkeep import rebuild, resend_dead_letters
 from feelwire_workers.watch import Watch
 
 DAY = datetime(2015, 4, 30, tzinfo=UTC)
@@ -164,6 +164,13 @@ def test_an_emptied_store_is_refilled_unasked(scorer):
     assert scorer.counts() == {}
     scorer.settle()
     assert scorer.counts() == {"positive": 20}
+
+
+def test_a_rebuild_needs_no_model(scorer, settings):
+    scorer.send(post(1, "Acme good"), post("1\0", "Acme good"), post("1\0", "Acme good"))
+    scorer.settle()
+    rebuild(settings.model_copy(update={"model": "no-such-folder"}))
+    assert scorer.counts() == {"positive": 2}
 
 
 def test_a_write_whose_answer_was_lost_counts_once(scorer, monkeypatch):

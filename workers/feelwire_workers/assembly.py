@@ -9,7 +9,7 @@ from feelwire_workers import metrics
 from feelwire_workers.bus import open_bus
 from feelwire_workers.bus.base import Bus
 from feelwire_workers.cpus import available_cpus
-from feelwire_workers.daemon import require_kafka, require_redis
+from feelwire_workers.daemon import require_both_or_neither
 from feelwire_workers.health import Health
 from feelwire_workers.loop import Stage, run_stages
 from feelwire_workers.settings import Settings
@@ -31,10 +31,7 @@ class Assembly:
     """The bus, store, watchlist and model that the settings name."""
 
     def __init__(self, settings: Settings) -> None:
-        # A store that mirrors some other bus's offsets would be wrong, so they come as a pair.
-        if settings.kafka.servers or settings.redis.url:
-            require_kafka(settings)
-            require_redis(settings)
+        require_both_or_neither(settings)
         self.settings = settings
         self.watch = Watch(settings.track, settings.watchlist)
         self.model = load_model(settings.model, settings.threads or available_cpus())

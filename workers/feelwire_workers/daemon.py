@@ -23,8 +23,11 @@ def require_kafka(settings: Settings) -> None:
         )
 
 
-def require_redis(settings: Settings) -> None:
-    if not settings.redis.url:
+def require_both_or_neither(settings: Settings) -> None:
+    """A store that mirrors some other bus's offsets would be wrong, so they come as a pair."""
+    if settings.redis.url:
+        require_kafka(settings)
+    elif settings.kafka.servers:
         raise InvalidInputError(
             "with Kafka, the store is Redis: give --redis or FEELWIRE_REDIS_URL"
         )

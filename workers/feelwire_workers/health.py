@@ -4,11 +4,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from threading import Thread
 
 import structlog
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import MetricsHandler
 
 from feelwire_workers.errors import FatalError
 
@@ -48,22 +48,19 @@ class Health:
 def serve_health(health: Health, host: str, port: int) -> Iterator[int]:
     """Answer in the background. Yields the port, which the system picks if `port` is 0."""
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(MetricsHandler):
         timeout = 10
 
         def do_GET(self) -> None:
             match self.path.partition("?")[0]:
                 case "/metrics":
-                    self._answer(HTTPStatus.OK, generate_latest(), CONTENT_TYPE_LATEST)
+                    super().do_GET()
                 case "/healthz":
                     self._probe("stuck", health.stuck())
                 case "/readyz":
                     self._probe("not ready", health.unready())
                 case _:
                     self._answer(HTTPStatus.NOT_FOUND, b"try /metrics, /healthz or /readyz\n")
-
-        def log_message(self, format: str, *args: object) -> None:
-            """Probes come every few seconds, and would drown the log."""
 
         def _probe(self, fault: str, stages: list[str]) -> None:
             if stages:
@@ -72,9 +69,9 @@ def serve_health(health: Health, host: str, port: int) -> Iterator[int]:
             else:
                 self._answer(HTTPStatus.OK, b"ok\n")
 
-        def _answer(self, status: HTTPStatus, body: bytes, kind: str = "text/plain") -> None:
+        def _answer(self, status: HTTPStatus, body: bytes) -> None:
             self.send_response(status)
-            self.send_header("Content-Type", kind)
+            self.send_header("Content-Type", "text/plain")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)

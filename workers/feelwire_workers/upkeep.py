@@ -12,21 +12,25 @@ from feelwire_workers.assembly import Assembly
 from feelwire_workers.bus import open_bus
 from feelwire_workers.bus.base import Message, Outgoing
 from feelwire_workers.bus.topics import Topic
+from feelwire_workers.daemon import require_both_or_neither
 from feelwire_workers.dead_letters import UNDECODABLE
 from feelwire_workers.errors import FatalError
-from feelwire_workers.loop import stop_on_signals
+from feelwire_workers.health import Health
+from feelwire_workers.loop import run_stages, stop_on_signals
 from feelwire_workers.settings import Settings
 from feelwire_workers.stages.record import RecordStage
 from feelwire_workers.state_lock import StateInUseError, lock_state
+from feelwire_workers.store import open_store
 
 
 def rebuild(settings: Settings) -> None:
-    parts = Assembly(settings)
-    for partition in range(parts.bus.partitions(Topic.OPINIONS)):
-        parts.store.shard(partition).clear()
-    record = RecordStage(parts.bus, parts.store, settings.retention, shared=False)
+    require_both_or_neither(settings)
+    bus, store = open_bus(settings), open_store(settings)
+    for partition in range(bus.partitions(Topic.OPINIONS)):
+        store.shard(partition).clear()
+    record = RecordStage(bus, store, settings.retention, shared=False)
     with stop_on_signals() as stop:
-        parts.run([record], stop, until_drained=True)
+        run_stages([record], stop, Health(), until_drained=True)
     if stop.is_set():
         raise FatalError("stopped before the end; the next scorer or `up` fills in the rest")
 

@@ -12,6 +12,7 @@ from typer import Argument, Option
 
 from feelwire_workers.cli.file_flags import with_file_flags
 from feelwire_workers.cli.options import Config, ModelName, Track, WatchlistFile
+from feelwire_workers.cli.stored import stored_settings
 from feelwire_workers.files.options import DEFAULT_OPTIONS, FileOptions, OutputFormat
 
 if TYPE_CHECKING:
@@ -50,7 +51,6 @@ def score(
     """Give the opinions in a file of posts."""
     from feelwire.errors import InvalidInputError
     from feelwire_workers.cpus import available_cpus
-    from feelwire_workers.database import require_existing
     from feelwire_workers.files.judging import judge_batches
     from feelwire_workers.files.opening import InputFile
     from feelwire_workers.files.progress import progress_bar
@@ -68,8 +68,6 @@ def score(
         raise InvalidInputError(f"the watchlist {settings.watchlist} has no targets")
     if not targets.entries:
         print("Nothing is tracked, so each post is judged as a whole.", file=sys.stderr)
-    if state:
-        require_existing(state)
     if output:
         _check_output(output, posts.path)
 
@@ -102,14 +100,10 @@ def _load_model(name: str, state: Path | None) -> "Model":
     model = load_model(name)
     if state is None:
         return model
-    from feelwire_workers.bus.sqlite import SqliteBus
-    from feelwire_workers.bus.topics import policies
-    from feelwire_workers.logs import configure_logs
-    from feelwire_workers.settings import load_settings
+    from feelwire_workers.bus import open_bus
     from feelwire_workers.vector_feed import VectorFeed
 
-    configure_logs("warning")
-    with closing(VectorFeed(SqliteBus(state, policies(load_settings())), model)) as feed:
+    with closing(VectorFeed(open_bus(stored_settings(None, state)), model)) as feed:
         return feed.current()
 
 

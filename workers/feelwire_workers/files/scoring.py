@@ -33,7 +33,7 @@ class RowsToScore:
             for now, item in self._items():
                 if item and (post := self._post(item, now)):
                     batch.append(post)
-                    size += len(post.text)
+                    size += len(post.text) * len(post.matches or (None,))  # each opinion holds it
                 if batch and (not item or len(batch) >= BATCH_SIZE or size >= _BATCH_CHARACTERS):
                     yield batch
                     batch, size = [], 0
