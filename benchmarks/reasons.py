@@ -8,7 +8,7 @@ from sklearn.metrics.cluster import contingency_matrix
 from benchmarks.airline_causes import Read, arguments, read_airline
 from feelwire.reasons import SIMILARITY, group, shipped_space
 from feelwire.vectors import Floats, Ints
-from feelwire.view.view import REASON_SAMPLE
+from feelwire.view import REASON_SAMPLE
 
 # Chosen on the dev split: for the best Rand index, and for a precision like that of the vectors.
 LOOSE, STRICT = 0.01, 0.04

@@ -25,6 +25,8 @@ from feelwire.view import View
 POSTS_A_DAY = (100, 500, 2_500, 5_000, 20_000)
 DAYS = 30
 BURST, DEADLINE, LEAST_EXTRA = 1_800, 900, 60
+CROWDS = (3, 10)
+"""All posts multiply by these, at the usual negative share. That should raise no alert."""
 
 
 class Timeline:
@@ -104,37 +106,51 @@ def month(
     posts: list[Read], posts_a_day: int, bursts: int, thresholds: Thresholds, seed: list[int]
 ) -> Counter[str]:
     random = np.random.default_rng(seed)
-    airline = random.choice(
-        sorted({post.opinion.target.lower() for post in posts if post.opinion.target})
-    )
-    own = [i for i, post in enumerate(posts) if (post.opinion.target or "").lower() == airline]
+    labels = np.array([post.label for post in posts])
+    reasons = np.array([post.reason or "" for post in posts])
+    # One airline's mix of labels, but every airline's words: planted posts must not be strangers.
+    airlines = np.array([(post.opinion.target or "").lower() for post in posts])
+    own = labels[airlines == random.choice(np.unique(airlines))]
+    odds = sum((labels == x) * np.mean(own == x) / np.sum(labels == x) for x in POLARITIES)
+
     rates = traffic(posts_a_day, random)
     minutes = np.repeat(np.arange(len(rates)), random.poisson(rates))
     times = minutes * 60 + random.integers(60, size=len(minutes))
-    chosen = random.choice(own, len(times))
-    tally = Counter(months=1, false=false_alerts(Timeline(posts, times, chosen), thresholds))
-    share = np.mean([posts[i].label == "negative" for i in own])
-    for _ in range(bursts):
-        start = int(random.integers(2 * HOUR, (DAYS - 1) * DAY))
-        reason = random.choice(sorted({post.reason for post in posts if post.reason}))
-        extra = max(LEAST_EXTRA, round(2 * share * rates[start // 60 :][: BURST // 60].sum()))
-        planted = random.choice([i for i, post in enumerate(posts) if post.reason == reason], extra)
-        near = (times > start - 11 * DAY) & (times < start + BURST)
+    chosen = random.choice(len(posts), len(times), p=odds)
+
+    def alert_on(planted: Ints, start: int, within: int) -> Alert | None:
+        near = (times > start - 11 * DAY) & (times < start + within)
         timeline = Timeline(
             posts,
-            np.concatenate([times[near], start + random.integers(BURST, size=extra)]),
+            np.concatenate([times[near], start + random.integers(BURST, size=len(planted))]),
             np.concatenate([chosen[near], planted]),
         )
+        return timeline.first_alert(start, start + within, thresholds)
+
+    tally = Counter(months=1, false=false_alerts(Timeline(posts, times, chosen), thresholds))
+    for number in range(bursts):
+        start = int(random.integers(2 * HOUR, (DAYS - 1) * DAY))
+        usual = rates[start // 60 :][: BURST // 60].sum()
+        reason = random.choice(np.unique(reasons[reasons != ""]))
+        complaints = np.flatnonzero(reasons == reason)
+        extra = max(LEAST_EXTRA, round(2 * usual * np.mean(own == "negative")))
         tally["bursts"] += 1
-        if alert := timeline.first_alert(start, start + DEADLINE, thresholds):
+        if alert := alert_on(random.choice(complaints, extra), start, DEADLINE):
             # A reason counts as the planted one if the post that names it has that label.
             named = [posts[int(r.keys[0].partition(":")[0])].reason for r in alert.reasons]
-            tally.update(caught=1, named=int(reason in named), seconds=timeline.now - start)
+            tally.update(caught=1, named=int(reason in named))
+        if number < len(CROWDS):
+            extra = max(LEAST_EXTRA, round((CROWDS[number] - 1) * usual))
+            crowd = random.choice(len(posts), extra, p=odds)
+            tally.update(crowds=1, plain=bool(alert_on(crowd, start, BURST)))
+            negative = labels[crowd] == "negative"
+            topical = np.where(negative, random.choice(complaints, extra), crowd)
+            tally["topical"] += bool(alert_on(topical, start, BURST))
     return tally
 
 
 def measure(posts: list[Read], months: int, bursts: int, thresholds: Thresholds, seed: int) -> None:
-    print("posts a day  bursts  caught  reason in top 3  mean minutes  months  false a month")
+    print("posts a day  bursts  caught  reason named  false a month  crowds  alert  on one reason")
     total: Counter[str] = Counter()
     for rate in POSTS_A_DAY:
         runs = (month(posts, rate, bursts, thresholds, [seed, rate, n]) for n in range(months))
@@ -150,11 +166,11 @@ def with_gold_polarity(posts: list[Read]) -> list[Read]:
 
 
 def _print_row(name: str, t: Counter[str]) -> None:
-    bursts = max(t["bursts"], 1)
+    bursts, crowds = max(t["bursts"], 1), max(t["crowds"], 1)
     print(
-        f"{name:>11}{t['bursts']:8}{t['caught'] / bursts:8.1%}{t['named'] / bursts:17.1%}"
-        f"{t['seconds'] / 60 / max(t['caught'], 1):14.1f}{t['months']:8}"
-        f"{t['false'] / t['months']:15.2f}",
+        f"{name:>11}{t['bursts']:8}{t['caught'] / bursts:8.1%}{t['named'] / bursts:14.1%}"
+        f"{t['false'] / t['months']:15.2f}"
+        f"{t['crowds']:8}{t['plain'] / crowds:7.0%}{t['topical'] / crowds:15.0%}",
         flush=True,
     )
 

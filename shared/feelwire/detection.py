@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,15 +11,18 @@ import numpy as np
 from feelwire.alerts import Alert, RisingReason, incident_id
 from feelwire.layout import DAY, FIVE_MINUTES, HOUR, reach_field
 from feelwire.periods import Period, moment
+from feelwire.reasons import novelty, shipped_space
 from feelwire.records import Emotion
 from feelwire.spikes import QUIET, Counts, Spike, Thresholds, counts_needed, find_spikes
-from feelwire.view import View
+from feelwire.vectors import Floats
+from feelwire.view import REASON_SAMPLE, View
 from feelwire.view.results import Mood
 
 _REPOSTS = reach_field("negative")
 _REASONS = 3
 _KEYS_PER_REASON = 10
 _EXAMPLES = 9  # some to spare, for those that are deleted later
+_WINDOW_SAMPLE = 200
 _FOLLOWED_FOR = 6 * HOUR
 
 
@@ -55,18 +59,35 @@ def new_alerts(
 
     One is live if it ended no more than `lateness` seconds before `now`.
     """
-
-    def top_reposts(window: Period) -> int:
-        return max((count for _, count in view.reposted(target_id, window, "negative")), default=0)
-
     hours, minutes = counts_needed(Period(period.start, period.end + _FOLLOWED_FOR))
     hourly = _counts(view, target_id, hours, HOUR)
     fine = _counts(view, target_id, minutes, FIVE_MINUTES, hourly)
+    evidence = _StoredEvidence(view, target_id)
     return [
         _alert(view, target_id, spike, spike.period.end >= now - lateness)
-        for spike in find_spikes(hourly, fine, period, thresholds, top_reposts, now)
+        for spike in find_spikes(hourly, fine, period, thresholds, evidence, now)
         if not view.alerts(target_id, Period(spike.period.start - QUIET, spike.period.end + QUIET))
     ]
+
+
+class _StoredEvidence:
+    def __init__(self, view: View, target_id: str) -> None:
+        self._view, self._target_id = view, target_id
+        self._causes = cache(self._read_causes)
+
+    def top_reposts(self, period: Period) -> int:
+        reposted = self._view.reposted(self._target_id, period, "negative")
+        return max((count for _, count in reposted), default=0)
+
+    def novelty(self, period: Period) -> float:
+        hour = period.start - period.start % HOUR
+        usual = self._causes(Period(hour - DAY, hour), REASON_SAMPLE)
+        return novelty(self._causes(period, _WINDOW_SAMPLE), usual)
+
+    def _read_causes(self, period: Period, size: int) -> Floats:
+        sample = self._view.sample(self._target_id, period, "negative", size)
+        causes = [glance.cause for glance, _ in sample if glance.cause]
+        return shipped_space().embed(causes, self._view.name(self._target_id))
 
 
 def _counts(
@@ -92,7 +113,9 @@ def _alert(view: View, target_id: str, spike: Spike, live: bool) -> Alert:
         reasons = [RisingReason(1, 0, False, (g.key,)) for g in glances[:1] if g.cause]
         felt = [glance.emotion for glance in glances[:1]]
     else:
-        glances = [drawn.glance for drawn in view.sample(target_id, period, "negative", 500)]
+        glances = [
+            drawn.glance for drawn in view.sample(target_id, period, "negative", REASON_SAMPLE)
+        ]
         size, reasons = mood.negative, _rising(view, target_id, period)
         felt = [glance.emotion for glance in glances]
     # The most typical post of each reason, then the next most typical.
@@ -101,7 +124,7 @@ def _alert(view: View, target_id: str, spike: Spike, live: bool) -> Alert:
     ]
     return Alert(
         id=incident_id(target_id, period.start),
-        target=view.targets.get(target_id, target_id),
+        target=view.name(target_id),
         target_id=target_id,
         trigger=spike.trigger,
         start=moment(period.start),

@@ -1,6 +1,7 @@
 """Groups cause phrases that say the same thing, on shipped vectors that learning never moves."""
 
 import hashlib
+import math
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
@@ -26,6 +27,8 @@ _AMOUNTS = (
 _AMOUNT_WEIGHT = 0.3
 _FEW_PHRASES = 30
 _LONGEST_THEME = 0.3
+_LEAST_COMPARED = 5
+_DEGREES_OF_FREEDOM = 12
 
 
 class PhraseSpace:
@@ -78,6 +81,23 @@ def group(vectors: Floats, weights: Floats, similarity: float = SIMILARITY) -> l
         fit = vectors[rows] @ unit(weights[rows] @ vectors[rows])
         groups.append(rows[np.argsort(-fit.round(5), kind="stable")])
     return groups
+
+
+def novelty(vectors: Floats, usual: Floats) -> float:
+    """By how many standard deviations two sets of phrases differ, against a random deal of both."""
+    if min(len(vectors), len(usual)) < _LEAST_COMPARED:
+        return 0.0
+    shift = vectors.mean(axis=0) - usual.mean(axis=0)
+    distance = float(shift @ shift) / (1 / len(vectors) + 1 / len(usual))
+    pooled = np.concatenate([vectors, usual])
+    covariance = np.cov(pooled.T, dtype=np.float32)
+    mean = max(float(np.trace(covariance)), 1e-6)
+    squares = float((covariance**2).sum()) - mean**2 / len(pooled)
+    variance = 2 * max(squares, mean**2 / len(covariance))
+    # By chance, the distance is much like a chi-squared, whose cube root is normal.
+    spread = 2 / _DEGREES_OF_FREEDOM
+    like_chi_squared = max(1 + (distance - mean) * math.sqrt(spread / variance), 0)
+    return (math.cbrt(like_chi_squared) - 1 + spread / 9) / math.sqrt(spread / 9)
 
 
 def _without_theme(vectors: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """The test itself, on seeded counts. benchmarks/spikes.py measures its rates."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -20,14 +22,18 @@ def traffic(posts_a_day, seed=0, share=0.4):
     )
 
 
-def spikes(counts, sensitivity="normal", period=None, top=None):
+def spikes(counts, sensitivity="normal", period=None, top=None, novelty=0):
     hourly = Counts(0, *counts.reshape(3, -1, 12).sum(axis=2))
 
     def top_reposts(window):
         return top or counts[2, window.start // FIVE_MINUTES : window.end // FIVE_MINUTES].sum()
 
     period = period or Period(0, DAYS * DAY)
-    return find_spikes(hourly, Counts(0, *counts), period, THRESHOLDS[sensitivity], top_reposts)
+    def novelty_of(window):
+        return novelty if 0 < window.end // FIVE_MINUTES - AT <= 6 else 0
+
+    evidence = SimpleNamespace(top_reposts=top_reposts, novelty=novelty_of)
+    return list(find_spikes(hourly, Counts(0, *counts), period, THRESHOLDS[sensitivity], evidence))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -49,6 +55,29 @@ def test_busy_or_quiet_hours_without_more_complaint_are_no_spike(factors):
     for row, factor in enumerate(factors):
         counts[row, AT : AT + 6] = round(factor * 3_000 / 288 * (0.4, 0.6)[row])
     assert spikes(counts) == []
+
+
+@pytest.mark.parametrize("factor", [3, 10])
+def test_a_surge_of_all_posts_at_the_usual_share_is_seldom_a_spike(factor):
+    found = 0
+    for seed in range(40):
+        counts = traffic(3_000, seed)
+        counts[:, AT : AT + 6] = traffic(3_000 * factor, seed)[:, AT : AT + 6]
+        found += len(spikes(counts))
+    assert found <= 1
+
+
+def test_a_modest_rise_is_a_spike_only_if_its_reasons_are_new():
+    counts = traffic(3_000)
+    counts[:2, AT : AT + 6] += [[6], [3]]
+    assert [len(spikes(counts, novelty=novelty)) for novelty in (0, 6)] == [0, 1]
+
+
+def test_new_reasons_are_no_spike_without_a_rise_or_amid_praise():
+    counts = traffic(3_000)
+    assert spikes(counts, novelty=20) == []
+    counts[:2, AT : AT + 6] += [[10], [60]]
+    assert spikes(counts, novelty=20) == []
 
 
 @pytest.mark.parametrize("seed", range(8))

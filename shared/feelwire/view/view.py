@@ -32,6 +32,9 @@ class View:
         """Names by id, in the order of the names."""
         return dict(sorted(self.shards.targets().items(), key=lambda t: (t[1].casefold(), t[0])))
 
+    def name(self, target_id: str) -> str:
+        return self.targets.get(target_id, target_id)
+
     def days(self, target_id: str) -> list[int]:
         self._load_days([target_id])
         return self._days[target_id]
@@ -92,8 +95,8 @@ class View:
         before = before or period.before()
         now = self.sample(target_id, period, polarity, sample_size)
         earlier = self.sample(target_id, before, polarity, sample_size) if now else []
-        name = self.targets.get(target_id, "")
-        return rank_reasons(name, polarity, now, earlier, period.length / max(before.length, 1))
+        scale = period.length / max(before.length, 1)
+        return rank_reasons(self.name(target_id), polarity, now, earlier, scale)
 
     def posts(self, target_id: str, keys: Sequence[str]) -> list[ShownPost]:
         """Those that still exist, and still mention the target."""
