@@ -63,6 +63,12 @@ def signs_of(labels: Ints, classes: int) -> Floats:
     return np.where(labels[:, None] == np.arange(classes), np.float32(1), np.float32(-1))
 
 
+def shortfalls(signs: Floats, scores: Floats) -> Floats:
+    """How far each score is from the margin that its sign asks for."""
+    short: Floats = np.maximum(1 - signs * scores, 0)
+    return short
+
+
 def fit_svm(
     dense: Floats,
     signs: Floats,
@@ -87,7 +93,7 @@ def fit_svm(
     def objective(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         model = unpack(flat)
         scores = model.scores(dense, sparse)
-        shortfall = np.maximum(1 - signs * (scores if offsets is None else scores + offsets), 0)
+        shortfall = shortfalls(signs, scores if offsets is None else scores + offsets)
         errors = -2 * costs * signs * shortfall
         parts = [(errors.T @ dense).T, *([] if sparse is None else [sparse.T @ errors])]
         gradient = np.vstack([*parts, errors.sum(axis=0)]).astype(np.float64)

@@ -24,6 +24,7 @@ from feelwire.training.tables import Cell, Table, percent
 from feelwire.vectors import Floats, Ints
 
 COSTS = (0.002, 0.005, 0.012, 0.03, 0.075, 0.2)
+NEUTRAL_SHIFTS = (0.0, -0.05, -0.1, -0.15, -0.2, -0.25, -0.3)
 FOLDS = 5
 
 F: tuple[Part, ...] = ("whole",)
@@ -40,6 +41,14 @@ class Setting(NamedTuple):
     pools: tuple[str, ...] = POOLS
     tables: tuple[str, ...] = ("skip-gram",)
     lexicons: tuple[str, ...] = ("MPQA", "Hu & Liu")
+
+
+class Tuning(NamedTuple):
+    """What cross-validation found."""
+
+    accuracy: float
+    cost: float
+    neutral_shift: float  # for the best macro-F1; the paper has none
 
 
 # Each row: its name, its setting, and what the paper reports.
@@ -95,36 +104,40 @@ class Experiment:
         )
         return np.array([each[0] if len(each) == 1 else np.median(each, 0) for each in mentions])
 
-    def _cross_validate(self, setting: Setting) -> tuple[float, float]:
-        """The best accuracy and its C. The search ends when accuracy falls."""
+    def _cross_validate(self, setting: Setting) -> Tuning:
+        """The search for C ends when accuracy falls."""
         features = self.features(self._train, setting)
         folds = np.arange(len(features)) % FOLDS
         splits = [
             _scaled(features[folds != fold], features[folds == fold]) for fold in range(FOLDS)
         ]
         signs = signs_of(self._labels, len(POLARITIES))
-        predicted = np.zeros_like(self._labels)
+        scores = np.zeros_like(signs)
         fitted: dict[int, Linear] = {}
-        best = (0.0, 0.0)
+        best = Tuning(0.0, 0.0, 0.0)
         for cost in COSTS:
             for fold, (learned, held) in enumerate(splits):
                 fitted[fold] = fit_svm(
                     learned, signs[folds != fold], cost, start=fitted.get(fold), iterations=50
                 )
-                predicted[folds == fold] = fitted[fold].scores(held).argmax(axis=1)
-            if (accuracy := metrics.accuracy(self._labels, predicted)) < best[0]:
+                scores[folds == fold] = fitted[fold].scores(held)
+            if (accuracy := metrics.accuracy(self._labels, _answers(scores))) < best.accuracy:
                 break
-            best = (accuracy, cost)
+            shift = max(
+                NEUTRAL_SHIFTS, key=lambda by: metrics.macro_f1(self._labels, _answers(scores, by))
+            )
+            best = Tuning(accuracy, cost, shift)
         return best
 
-    def predict(self, examples: Sequence[Example], setting: Setting) -> Ints:
+    def predict(self, examples: Sequence[Example], setting: Setting, *, shifted: bool) -> Ints:
         """By LIBLINEAR, with the C that cross-validation chose."""
         learned, unseen = _scaled(
             *(self.features(rows, setting) for rows in (self._train, examples))
         )
-        svm = LinearSVC(C=self.cross_validate(setting)[1], dual=True, tol=0.01, random_state=0)
-        predicted: Ints = svm.fit(learned, self._labels).predict(unseen)
-        return predicted
+        tuning = self.cross_validate(setting)
+        svm = LinearSVC(C=tuning.cost, dual=True, tol=0.01, random_state=0)
+        scores = svm.fit(learned, self._labels).decision_function(unseen)
+        return _answers(scores, tuning.neutral_shift if shifted else 0)
 
 
 def polarity_tables(model: FastModel, data: Path, progress: Progress, split: str) -> list[Table]:
@@ -135,11 +148,12 @@ def polarity_tables(model: FastModel, data: Path, progress: Progress, split: str
     # The paper too takes the lexicons that do best in cross-validation.
     lexicons = [setting for _, setting, _ in ABLATIONS["Lexicons (Target-dep+)"]]
     best = max(progress("Choosing lexicons", lexicons), key=experiment.cross_validate)
-    chosen = [*MODELS, (f"Target-dep+, {' with '.join(best.lexicons)}", best, None, None, None)]
+    tuned = f"Target-dep+, {' with '.join(best.lexicons)}, shifted"
+    chosen = [*MODELS, (tuned, best, None, None, None)]
     for name, setting, their_cv, their_accuracy, their_f1 in progress("The models", chosen):
-        predicted = experiment.predict(test, setting._replace(tables=BOTH))
+        predicted = experiment.predict(test, setting._replace(tables=BOTH), shifted=name == tuned)
         accuracy, f1 = metrics.intervals(polarity_labels(test), predicted)
-        cv = percent(experiment.cross_validate(setting)[0])
+        cv = percent(experiment.cross_validate(setting).accuracy)
         models.append([name, cv, their_cv, str(accuracy), their_accuracy, str(f1), their_f1])
     columns = [
         "Model",
@@ -150,12 +164,15 @@ def polarity_tables(model: FastModel, data: Path, progress: Progress, split: str
         "Macro-F1",
         "Paper's F1",
     ]
-    note = "CV is five-fold accuracy on skip-gram vectors alone; the test uses both tables."
+    note = (
+        "CV is five-fold accuracy on skip-gram vectors alone; the test uses both tables. "
+        "Shifted: the score for neutral is lowered as far as is best for macro-F1 in CV."
+    )
     tables = [Table(f"Polarity on Dong et al. 2014, {split}", columns, models, note)]
     for title, ablations in ABLATIONS.items():
         rows: list[list[Cell]] = []
         for name, setting, theirs in progress(title, ablations):
-            score, cost = experiment.cross_validate(setting)
+            score, cost, _ = experiment.cross_validate(setting)
             rows.append([name, percent(score), theirs, f"{cost:g}"])
         tables.append(Table(title, ["Setting", "CV", "Paper's CV", "C"], rows))
     return tables
@@ -190,6 +207,11 @@ def read_lexicons(data: Path) -> dict[str, Lexicon]:
         ),
         "VADER": {(word, "positive" if valences[word] > 0 else "negative") for word in valences},
     }
+
+
+def _answers(scores: Floats, neutral_shift: float = 0) -> Ints:
+    answers: Ints = (scores + np.array([0, neutral_shift, 0])).argmax(axis=1)
+    return answers
 
 
 def _scaled(learned: Floats, unseen: Floats) -> tuple[Floats, Floats]:
