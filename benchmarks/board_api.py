@@ -1,6 +1,6 @@
 """The API's answer times over HTTP, with a million opinions stored.
 
-    python -m benchmarks.board_api FOLDER [--redis]
+    python -m benchmarks.board_api FOLDER [--redis] [--targets 10000] [--length 25000]
 
 The opinions are synthetic, and go through the real ledger: ten targets over thirty days, with
 nearly every cause a different phrase. SQLite's folder is filled once, and then reused.
@@ -30,10 +30,10 @@ from feelwire_workers.store.base import Position, Store
 
 END = datetime(2027, 1, 1, 13, 35, tzinfo=UTC)
 SPAN = timedelta(days=30)
-TARGETS = [f"brand{rank}" for rank in range(10)]
 ROUNDS = 10
 REQUESTS = (
     "status",
+    "status?names=false",
     "targets",
     "series?target=brand0",
     "series?target=brand0&target=brand1&target=brand2",
@@ -45,7 +45,7 @@ REQUESTS = (
 )
 
 
-def events(posts: int, shard: int) -> Iterator[ScoredPost | Repost]:
+def events(posts: int, shard: int, targets: int, length: int) -> Iterator[ScoredPost | Repost]:
     """Two opinions in each post. The first target is in half of them."""
     chance = random.Random(shard)
     texts = [post.text.split() for post in read_stream(END)]
@@ -58,7 +58,7 @@ def events(posts: int, shard: int) -> Iterator[ScoredPost | Repost]:
                 post_id=post_id,
                 source="x",
                 created_at=created_at,
-                text=f"{cause} {target}",
+                text=f"{cause} {target}".ljust(length, "."),
                 target=target,
                 target_id=target,
                 mentions=((len(cause) + 1, len(cause) + 7),),
@@ -70,7 +70,7 @@ def events(posts: int, shard: int) -> Iterator[ScoredPost | Repost]:
                 cause=Phrase(cause, 0, len(cause)),
                 model="none",
             )
-            for target in (TARGETS[first], chance.choice(TARGETS[5:]))
+            for target in (f"brand{first}", f"brand{chance.randrange(5, targets)}")
         )
         yield ScoredPost(source="x", id=post_id, created_at=created_at, opinions=opinions)
         if number % 25 == 1:
@@ -79,13 +79,14 @@ def events(posts: int, shard: int) -> Iterator[ScoredPost | Repost]:
             )
 
 
-def fill(store: Store, shards: int, opinions: int) -> None:
+def fill(store: Store, shards: int, opinions: int, targets: int, length: int) -> None:
     for index in range(shards):
         shard = store.shard(index)
-        stream = islice(events(-(-opinions // (2 * shards)), index), shard.position().offset, None)
-        while batch := list(islice(stream, 10_000)):
+        everything = events(-(-opinions // (2 * shards)), index, targets, length)
+        stream = islice(everything, shard.position().offset, None)
+        while batch := list(islice(stream, 2_000)):
             offset = shard.position().offset
-            changes, _ = account_for(batch, shard, int(SPAN.total_seconds()))
+            changes, _ = account_for(batch, shard, int(SPAN.total_seconds()), first=offset == 0)
             shard.apply(offset, Position(offset + len(batch), shards, time.time()), changes)
 
 
@@ -126,6 +127,8 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--redis", action="store_true", help="six shards on Redis, not SQLite")
     parser.add_argument("--opinions", type=int, default=1_000_000)
+    parser.add_argument("--targets", type=int, default=10)
+    parser.add_argument("--length", type=int, default=0, help="of each post, at least")
     given = parser.parse_args()
     with ExitStack() as stack:
         url = (
@@ -135,5 +138,5 @@ if __name__ == "__main__":
         )
         settings = load_settings(state=given.folder, redis={"url": url}, board={"port": 0})
         filled = open_store(settings)
-        fill(filled, 6 if given.redis else 1, given.opinions)
+        fill(filled, 6 if given.redis else 1, given.opinions, given.targets, given.length)
         measure(stack.enter_context(serve_board(settings, filled)), url)

@@ -20,6 +20,15 @@ CAUSE_LIMIT = 200
 TARGETS = "targets"
 """A ranking of `TargetName`s, the most recently mentioned first."""
 
+ALL_TARGETS = ""
+"""Stands for a target's id. Its counters only tell which buckets hold anything of any target."""
+
+ALL_COUNTED = "all-counted"
+"""A ranking with one member, if `ALL_TARGETS` was counted from the shard's first write on.
+
+Release 0.1.0 did not count it.
+"""
+
 
 def entry_name(key: str) -> str:
     """An `Entry`, for the key of a post, a repost or an account."""
@@ -92,6 +101,7 @@ class Counters(Struct, array_like=True):
 
     life: int  # from the first write: a bucket must not outlive the entries that it counts
     amounts: dict[str, int] = {}
+    renew: bool = False  # count the life from the latest write instead
 
 
 class Ranking(Struct, array_like=True):

@@ -1,7 +1,7 @@
 """Turns a batch of the `opinions` topic into changes to the store, counting each post once."""
 
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -34,14 +34,21 @@ class Outcome(NamedTuple):
 
 
 def account_for(
-    events: Sequence[OpinionEvent | Deletion], shard: ShardReader, retention: int
+    events: Sequence[OpinionEvent | Deletion],
+    shard: ShardReader,
+    retention: int,
+    *,
+    first: bool = False,
 ) -> Outcome:
-    """What `events` change in `shard`. Nothing changes when the same events come again."""
+    """What `events` change in `shard`. Nothing changes when the same events come again.
+
+    They are the `first` if nothing has been written to the shard before.
+    """
     ledger = _Ledger(shard, retention)
     ledger.load(key for event in events for key in _keys_consulted(event))
     for event in events:
         ledger.take(event)
-    return ledger.close()
+    return ledger.close(first)
 
 
 def _keys_consulted(event: OpinionEvent | Deletion) -> Iterable[str]:
@@ -81,7 +88,7 @@ class _Ledger:
             case AccountDeletion():
                 self._erase_account(event)
 
-    def close(self) -> Outcome:
+    def close(self, first: bool) -> Outcome:
         for key, added in self._new_reach.items():
             entry = self._entries[key] or Entry()
             if not entry.deleted:
@@ -90,7 +97,7 @@ class _Ledger:
                 if entry.post:
                     self._tally.reach(entry.post, added, entry.reach, 1)
                 self._save(key, entry)
-        changes = self._tally.changes
+        changes = self._tally.close(first)
         for key, (entry, life) in self._changed.items():
             changes.values[layout.entry_name(key)] = Value(_encode(entry), life)
         repairs = [
@@ -151,6 +158,7 @@ class _Tally:
     def __init__(self, retention: int) -> None:
         self.changes = Changes()
         self._retention = retention
+        self._in_bucket: dict[tuple[int, int], list[Counters]] = defaultdict(list)
         self._indexed: set[tuple[str, str | None, int]] = set()
 
     def entry(self, entry: Entry, sign: int) -> None:
@@ -192,11 +200,26 @@ class _Tally:
                 if width == DAY and sign > 0:
                     self._index_target(opinion, start)
 
+    def close(self, first: bool) -> Changes:
+        """Adds what tells a reader the stored period, without a look at every target."""
+        for (width, start), counters in self._in_bucket.items():
+            total = sum(sum(each.amounts.values()) for each in counters)
+            name = layout.counts_name(layout.ALL_TARGETS, width, start)
+            every = self.changes.counters.setdefault(name, Counters(self._retention))
+            every.amounts["any"], every.renew = total, True
+            if width == DAY:
+                self._index_day(layout.ALL_TARGETS, start)
+        self._index(layout.ALL_COUNTED).update({b"yes": 0} if first else {})
+        return self.changes
+
+    def _index_day(self, target: str, day: int) -> None:
+        self._index(layout.days_name(target))[b"%d" % day] = -day
+
     def _index_target(self, opinion: Opinion, time: int) -> None:
         target, day = opinion.target_id or "", time - time % DAY
         if (target, opinion.target, day) not in self._indexed:
             self._indexed.add((target, opinion.target, day))
-            self._index(layout.days_name(target))[b"%d" % day] = -day
+            self._index_day(target, day)
             member = _encode(layout.TargetName(target, opinion.target or ""))
             self._index(layout.TARGETS)[member] = -time
 
@@ -204,6 +227,7 @@ class _Tally:
         name = layout.counts_name(target, width, start)
         if name not in self.changes.counters:
             self.changes.counters[name] = Counters(self._retention)
+            self._in_bucket[width, start].append(self.changes.counters[name])
         return self.changes.counters[name].amounts
 
     def _ranking(self, name: str, limit: int, renew: bool = False) -> dict[bytes, int | None]:

@@ -29,6 +29,7 @@ def spikes(counts, sensitivity="normal", period=None, top=None, novelty=0):
         return top or counts[2, window.start // FIVE_MINUTES : window.end // FIVE_MINUTES].sum()
 
     period = period or Period(0, DAYS * DAY)
+
     def novelty_of(window):
         return novelty if 0 < window.end // FIVE_MINUTES - AT <= 6 else 0
 

@@ -1,15 +1,20 @@
 import random
 from collections import Counter
 from itertools import pairwise
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from feelwire.layout import DAY, HOUR
+from feelwire.ledger import account_for
 from feelwire.periods import Period
 from feelwire.records import EMOTIONS, POLARITIES, Deletion
+from feelwire.view import View
 from feelwire.view.results import Mood
+from feelwire_workers import viewing
+from feelwire_workers.store.base import Position, opinion_shards
 from tests.board.support import BAGS, HOLD, NOON, Deployment, burst, reposts, scored
 
 periods = st.builds(
@@ -91,6 +96,36 @@ def test_a_deleted_post_leaves_every_answer(embedded):
     assert view.extent() == Period(NOON, NOON + 300)
     assert view.reposted("acme", everything) == view.posts("acme", [gone.key]) == []
     assert [reason.text for reason in view.reasons("acme", everything, "negative")] == [HOLD[0]]
+
+
+def test_the_stored_period_is_whole_after_an_upgrade_from_a_store_without_totals(embedded):
+    old, shard = scored(NOON - 3 * DAY, target="Globex"), embedded.store.shard(0)
+    embedded.publish([old])
+    changes, _ = account_for([old], shard, 30 * DAY)
+    changes.counters = {name: c for name, c in changes.counters.items() if "any" not in c.amounts}
+    assert shard.apply(0, Position(1, 1), changes)
+    view = embedded.record([scored(NOON)]).view
+    assert view.extent() == Period(NOON - 3 * DAY, NOON + 300)
+
+
+def test_the_stored_period_is_found_without_reading_each_target(settings):
+    posts = [scored(NOON + 300 * number, target=f"t{number}") for number in range(300)]
+    store = Deployment(settings).record(posts).store
+    shards = [Mock(wraps=shard) for shard in opinion_shards(store)]
+    assert View(shards, shards[0]).extent() == Period(NOON, NOON + 300 * 300)
+    read = [name for call in shards[0].method_calls for name in call.args[0]]
+    assert len(read) < 100
+
+
+def test_a_long_list_of_targets_is_read_again_only_after_a_while(embedded, monkeypatch):
+    views = viewing.Views(embedded.record([scored(NOON, target=f"t{n}") for n in range(250)]).store)
+    monkeypatch.setattr(viewing, "_SECONDS_KEPT_PER_TARGET", 60)
+    assert len(views.open().targets) == 250
+    embedded.record([scored(NOON), scored(NOON, target="t0")])
+    assert "acme" not in views.open().targets
+    assert views.open().moods([("t0", Period(NOON, NOON + 300))])[0].posts == 2
+    monkeypatch.setattr(viewing, "_SECONDS_KEPT_PER_TARGET", 0)
+    assert "acme" in views.open().targets
 
 
 def test_posts_link_to_their_platform_only(embedded):

@@ -92,11 +92,12 @@ def test_life_counts_from_the_first_write_unless_renewed(store):
             "fixed": Ranking(life, 9, False, {b"m": 1}),
             "renewed": Ranking(life, 9, True, {b"m": 1}),
         }
-        apply(shard, counters={"c": Counters(life, {"n": 1})}, rankings=rankings)
+        counters = {"c": Counters(life, {"n": 1}), "kept": Counters(life, {"n": 1}, renew=True)}
+        apply(shard, counters=counters, rankings=rankings)
     apply(shard, values={"v": Value(b"1", 1)})
     time.sleep(1.1)
     assert shard.values(["v"]) == [None]
-    assert shard.counters(["c"]) == [{}]
+    assert shard.counters(["c", "kept"]) == [{}, {"n": 2}]
     assert shard.rankings(["fixed", "renewed"], 9) == [[], [(b"m", 1)]]
 
 

@@ -31,6 +31,11 @@ class Shards:
         names = (layout.decode_target(member) for member, _ in oldest_first)
         return {target.id: target.name for target in names}
 
+    def count_all_targets(self) -> bool:
+        """Whether `ALL_TARGETS` stands for everything that is stored."""
+        marks = (shard.rankings([layout.ALL_COUNTED, layout.TARGETS], 1) for shard in self._shards)
+        return all(counted or not targets for counted, targets in marks)
+
     def days(self, target_ids: Sequence[str]) -> list[list[int]]:
         """For each target, the starts of the days on which it has had counts, in order."""
         listed = self._rankings(list(map(layout.days_name, target_ids)), layout.INDEX_LIMIT)

@@ -1,16 +1,24 @@
 """The questions that can be asked of the store."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from functools import cached_property
 
 from feelwire import alerts
 from feelwire.alerts import Alert
 from feelwire.errors import InvalidInputError
-from feelwire.layout import DAY, FIVE_MINUTES, SAMPLE_LIMIT, WIDTHS, Glance, ShardReader
+from feelwire.layout import (
+    ALL_TARGETS,
+    DAY,
+    FIVE_MINUTES,
+    SAMPLE_LIMIT,
+    WIDTHS,
+    Glance,
+    ShardReader,
+)
 from feelwire.periods import Bucket, Period, moment
 from feelwire.records import POLARITIES, Emotion, Polarity
+from feelwire.view.extent import extent
 from feelwire.view.incidents import keys_of, tell
 from feelwire.view.ranking import rank_reasons
 from feelwire.view.results import Incident, Mood, Point, Reason, ShownPost
@@ -22,15 +30,25 @@ REASON_SAMPLE = 500
 class View:
     """It remembers which targets and days there are, so make one for each request."""
 
-    def __init__(self, shards: Sequence[ShardReader], alert_shard: ShardReader) -> None:
-        self.shards = Shards(shards)
+    def __init__(
+        self,
+        shards: Sequence[ShardReader],
+        alert_shard: ShardReader,
+        targets: Mapping[str, str] | None = None,
+    ) -> None:
+        """An earlier view's `targets` save reading them again."""
+        self._shards = Shards(shards)
         self._alert_shard = alert_shard
+        self._targets = targets
         self._days: dict[str, list[int]] = {}
 
-    @cached_property
-    def targets(self) -> dict[str, str]:
+    @property
+    def targets(self) -> Mapping[str, str]:
         """Names by id, in the order of the names."""
-        return dict(sorted(self.shards.targets().items(), key=lambda t: (t[1].casefold(), t[0])))
+        if self._targets is None:
+            named = self._shards.targets().items()
+            self._targets = dict(sorted(named, key=lambda item: (item[1].casefold(), item[0])))
+        return self._targets
 
     def name(self, target_id: str) -> str:
         return self.targets.get(target_id, target_id)
@@ -41,14 +59,9 @@ class View:
 
     def extent(self) -> Period | None:
         """From the first five minutes that hold anything to the last."""
-        self._load_days(self.targets)
-        by_day: dict[int, list[str]] = {}
-        for target_id in self.targets:
-            for day in self._days[target_id]:
-                by_day.setdefault(day, []).append(target_id)
-        days = sorted(by_day.items())
-        first, last = self._edge(days, 1), self._edge(days, -1)
-        return None if first is None or last is None else Period(first, last + FIVE_MINUTES)
+        return extent(
+            self._shards, [ALL_TARGETS] if self._shards.count_all_targets() else [*self.targets]
+        )
 
     def period(self, start: datetime | None, end: datetime | None) -> Period:
         """A time without a zone is UTC, and one that is left out is the edge of what is stored."""
@@ -68,7 +81,7 @@ class View:
     def counts(self, asked: Sequence[tuple[str, Period]]) -> list[Totals]:
         """The exact counters of each target and period."""
         self._load_days(target_id for target_id, _ in asked)
-        return self.shards.counts([(key, self._buckets(key, period)) for key, period in asked])
+        return self._shards.counts([(key, self._buckets(key, period)) for key, period in asked])
 
     def moods(self, asked: Sequence[tuple[str, Period]]) -> list[Mood]:
         return [Mood.of(counts) for counts in self.counts(asked)]
@@ -81,7 +94,7 @@ class View:
         ]
 
     def sample(self, target_id: str, period: Period, polarity: Polarity, size: int) -> list[Drawn]:
-        return self.shards.sample(target_id, self._buckets(target_id, period), polarity, size)
+        return self._shards.sample(target_id, self._buckets(target_id, period), polarity, size)
 
     def reasons(
         self,
@@ -100,7 +113,7 @@ class View:
 
     def posts(self, target_id: str, keys: Sequence[str]) -> list[ShownPost]:
         """Those that still exist, and still mention the target."""
-        entries = self.shards.entries(keys)
+        entries = self._shards.entries(keys)
         return [
             ShownPost.of(key, entry.post.created_at, opinion, total_reposts(entry))
             for key in dict.fromkeys(keys)
@@ -128,7 +141,7 @@ class View:
         glances = [
             drawn.glance
             for each in polarities
-            for drawn in self.shards.sample(target_id, buckets, each, SAMPLE_LIMIT)
+            for drawn in self._shards.sample(target_id, buckets, each, SAMPLE_LIMIT)
             if emotion in (None, drawn.glance.emotion)
         ]
         return sorted(glances, key=lambda glance: (glance.time, glance.key), reverse=True)[:limit]
@@ -138,7 +151,7 @@ class View:
     ) -> list[tuple[Glance, int]]:
         """The posts most reposted within the period, whenever they were written."""
         polarities = [polarity] if polarity else POLARITIES
-        return self.shards.reposted(target_id, self._buckets(target_id, period), polarities)
+        return self._shards.reposted(target_id, self._buckets(target_id, period), polarities)
 
     def alerts(
         self, target_id: str | None, period: Period | None = None, limit: int | None = None
@@ -160,37 +173,13 @@ class View:
 
     def _load_days(self, target_ids: Iterable[str]) -> None:
         if missing := [t for t in dict.fromkeys(target_ids) if t not in self._days]:
-            self._days.update(zip(missing, self.shards.days(missing), strict=True))
+            self._days.update(zip(missing, self._shards.days(missing), strict=True))
 
     def _buckets(self, target_id: str, period: Period) -> list[Bucket]:
         """Only days that have counts are read, so a century costs no more than its data."""
         days = self.days(target_id)
         touched = days[bisect_left(days, period.start - DAY + 1) : bisect_left(days, period.end)]
         return [b for day in touched for b in period.overlap(Period(day, day + DAY)).buckets()]
-
-    def _edge(self, days: list[tuple[int, list[str]]], direction: int) -> int | None:
-        for day, target_ids in days[::direction]:
-            buckets = [Bucket(day, DAY)]
-            while filled := self._outermost(target_ids, buckets[::direction]):
-                edge, target_ids = filled
-                if edge.width == FIVE_MINUTES:
-                    return edge.start
-                buckets = edge.split()
-        return None
-
-    def _outermost(
-        self, target_ids: list[str], buckets: list[Bucket]
-    ) -> tuple[Bucket, list[str]] | None:
-        """The first bucket that holds anything, and for which targets."""
-        # The first target alone rules out most buckets for all the others.
-        probe = self.shards.counts([(target_ids[0], [bucket]) for bucket in buckets])
-        reach = next((index + 1 for index, counts in enumerate(probe) if counts), len(buckets))
-        cells = [(target_id, [bucket]) for bucket in buckets[:reach] for target_id in target_ids]
-        read = zip(cells, self.shards.counts(cells), strict=True)
-        filled = [(target_id, bucket) for (target_id, [bucket]), counts in read if counts]
-        if not filled:
-            return None
-        return filled[0][1], [target_id for target_id, bucket in filled if bucket == filled[0][1]]
 
     def _newest(
         self,
@@ -201,7 +190,7 @@ class View:
         emotion: Emotion | None,
     ) -> list[tuple[Bucket, int]]:
         """The last buckets that hold `limit` matching posts, with how many must be read in each."""
-        read = self.shards.counts([(target_id, [bucket]) for bucket in buckets])
+        read = self._shards.counts([(target_id, [bucket]) for bucket in buckets])
         # Nothing counts a polarity and an emotion together, so the latest of the one are searched.
         both = emotion and len(polarities) == 1
         missing, needed = SAMPLE_LIMIT // 2 if both else limit, []

@@ -63,13 +63,19 @@ def _json(answer: object) -> Response:
 
 
 @router.get("/status", response_model=Status)
-def status(view: Viewed, request: Request) -> Response:
+def status(
+    view: Viewed,
+    request: Request,
+    names: Annotated[bool, Query(description="Without, `targets` is empty.")] = True,
+) -> Response:
     """What is stored, and how fresh it is. `targets` has each name by its id."""
     shards = opinion_shards(request.app.state.store)
     checked = min((shard.position().checked_at for shard in shards), default=0)
     start, end = map(moment, stored) if (stored := view.extent()) else (None, None)
     checked_at = moment(checked) if checked else None
-    return _json(Status(moment(time.time()), start, end, checked_at, view.targets))
+    return _json(
+        Status(moment(time.time()), start, end, checked_at, dict(view.targets if names else {}))
+    )
 
 
 @router.get("/targets", response_model=Overview)

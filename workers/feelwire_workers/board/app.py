@@ -16,6 +16,7 @@ from feelwire.reasons import shipped_space
 from feelwire_workers.board.access import guard
 from feelwire_workers.board.api import router
 from feelwire_workers.store.base import Store
+from feelwire_workers.viewing import Views
 
 _STATIC = Path(__file__).parent / "static"
 _HEADERS = {
@@ -31,7 +32,7 @@ log = structlog.get_logger()
 def create_app(store: Store, token: str | None) -> FastAPI:
     # The framework's own documentation pages load their scripts from the internet.
     app = FastAPI(title="feelwire", version=version("feelwire"), docs_url=None, redoc_url=None)
-    app.state.store = store
+    app.state.store, app.state.views = store, Views(store)
     app.include_router(router, dependencies=[Depends(guard(token))])
     Thread(target=shipped_space, daemon=True).start()  # before the first viewer has to wait for it
 

@@ -7,11 +7,12 @@ from fastapi import Depends, HTTPException, Query, Request
 
 from feelwire.periods import Period
 from feelwire.view import View
-from feelwire_workers.viewing import open_view
+from feelwire_workers.viewing import Views
 
 
 def _view(request: Request) -> View:
-    return open_view(request.app.state.store)
+    views: Views = request.app.state.views
+    return views.open()
 
 
 Viewed = Annotated[View, Depends(_view)]

@@ -92,7 +92,7 @@ class RecordStage:
             return False
         with metrics.BATCH_SECONDS.labels(self.name).time():
             events, letters = _read(messages)
-            changes, repairs = account_for(events, shard, self._retention)
+            changes, repairs = account_for(events, shard, self._retention, first=offset == 0)
             resent = [Outgoing(Topic.POSTS, r.key, msgspec.json.encode(r)) for r in repairs]
             self._writer.send(letters + resent)
             self.repairs_sent += len(resent)

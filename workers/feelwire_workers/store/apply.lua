@@ -37,7 +37,7 @@ for _, change in ipairs(counters) do
       redis.call('HDEL', key, field)
     end
   end
-  limit_life(key, change[1], false)
+  limit_life(key, change[1], change[3])
 end
 
 for _, change in ipairs(rankings) do

@@ -25,6 +25,7 @@ CREATE INDEX IF NOT EXISTS members_by_score ON members (ranking, score);
 CREATE TRIGGER IF NOT EXISTS drop_members AFTER DELETE ON names
     BEGIN DELETE FROM members WHERE ranking = old.id; END;
 """
+_EXPIRY = ((True, "excluded.expires"), (False, "expires"))  # by whether a write renews it
 _decode_counters = msgspec.json.Decoder(dict[str, int]).decode
 
 
@@ -100,23 +101,25 @@ class _Shard:
 
     def _count(self, db: sqlite3.Connection, counters: dict[str, Counters], now: float) -> None:
         found = self._find(db, list(counters))
-        rows = []
+        rows: dict[bool, list[tuple[str, str, float, bytes]]] = {True: [], False: []}
         for name, change in counters.items():
             totals = _decode_counters(found[name][1]) if name in found else {}
             for field, amount in change.amounts.items():
                 totals[field] = totals.get(field, 0) + amount
             kept = {field: total for field, total in totals.items() if total > 0}
-            rows.append((self._name, name, now + change.life, msgspec.json.encode(kept)))
-        execute_with_rows(
-            db,
-            "INSERT INTO names (shard, name, expires, content) {rows}"
-            " ON CONFLICT (shard, name) DO UPDATE SET content = excluded.content",
-            rows,
-        )
+            content = msgspec.json.encode(kept)
+            rows[change.renew].append((self._name, name, now + change.life, content))
+        for renew, expires in _EXPIRY:
+            execute_with_rows(
+                db,
+                "INSERT INTO names (shard, name, expires, content) {rows} ON CONFLICT (shard, name)"
+                f" DO UPDATE SET content = excluded.content, expires = {expires}",
+                rows[renew],
+            )
 
     def _rank(self, db: sqlite3.Connection, rankings: dict[str, Ranking], now: float) -> None:
         by_id: dict[int, Ranking] = {}
-        for renew, expires in ((True, "excluded.expires"), (False, "expires")):
+        for renew, expires in _EXPIRY:
             ids = execute_with_rows(
                 db,
                 "INSERT INTO names (shard, name, expires) {rows} ON CONFLICT (shard, name)"
