@@ -140,3 +140,9 @@ def test_train_refuses_and_writes_nothing(file, tmp_path, rows, out, message):
     with pytest.raises(InvalidInputError, match=message):
         run("train", file(rows), "--model", "fast", "--out", tmp_path / out)
     assert [path.name for path in tmp_path.iterdir()] == ["rows.csv"]
+
+
+def test_new_vectors_come_only_from_the_public_sets(file, tmp_path):
+    rows = file(house_rules(60))
+    with pytest.raises(InvalidInputError, match="needs --data"):
+        run("train", rows, "--model", "fast", "--new-vectors", "--out", tmp_path / "mine")

@@ -123,7 +123,7 @@ def test_a_word_in_later_vectors_reaches_the_model(model):
     later = model.with_vectors(WordVectors((*old.words, "glorpy"), *tables, version=3))
     before, after = (Analyzer(m).analyze("Pexo is glorpy", ["Pexo"])[0] for m in (model, later))
     assert (before.polarity, after.polarity) == ("neutral", "negative")
-    assert after.model == "fast-1+vectors-3"
+    assert after.model == f"{model.base_name}+vectors-3"
 
 
 def test_unfitting_vectors_and_missing_files_are_refused(model):

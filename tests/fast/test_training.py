@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from sklearn.metrics import f1_score
 from sklearn.svm import LinearSVC
 
+from feelwire.learning.base import Base
 from feelwire.models import load_model
 from feelwire.models.base import Question
 from feelwire.models.fast import FastModel
@@ -15,7 +17,7 @@ from feelwire.training.fast import cause_paper, recipe
 from feelwire.training.fast.heads import Features, Fitter, sharpness_for
 from feelwire.training.fast.polarity_paper import merge_lexicons, polarity_tables
 from feelwire.training.progress import silent
-from feelwire.training.svm import Scaler, fit_svm, signs_of
+from feelwire.training.svm import Scaler, descend_svm, fit_svm, signs_of
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -78,14 +80,35 @@ def test_merged_lexicons_drop_words_of_both_polarities():
     assert merge_lexicons([first, second | {("dire", "negative")}]) == {"fine", "dire"}
 
 
-def test_training_from_the_public_sets(data, tmp_path, monkeypatch):
+def test_a_teachers_doubt_is_learned():
+    signs = np.tile(np.array([[0.5, -1, -0.5]], np.float32), (2000, 1))
+    nothing = np.zeros_like(signs)
+    sparse = csr_array(np.full((2000, 1), 20, np.float32))
+    fitted = descend_svm(nothing, signs, np.ones(2000), sparse=sparse, offsets=nothing)
+    np.testing.assert_allclose(fitted.scores(nothing, sparse).clip(-1), signs, atol=0.05)
+
+
+@pytest.fixture
+def own(data, monkeypatch):
+    """Stands in for the project's labels, whose texts are not in `data`."""
     own = read_examples(data, "causes/brand_posts/dev")
     monkeypatch.setattr(recipe, "labelled_examples", lambda data, split: own)
     monkeypatch.setattr(recipe, "written_examples", list)
-    pool = [Question("Pexo is superb, @ann", [[(0, 4)], [(17, 20)]])]
-    monkeypatch.setattr(recipe, "teaching_pool", lambda data: pool)
-    assert [row.label for row in recipe.taught_examples(data, silent)] == ["positive"]
+    pool = [[Question("Pexo is superb", [[(0, 4)]])]]
+    monkeypatch.setattr(recipe, "guessed_questions", lambda data, random: pool)
+    return own
+
+
+def test_training_keeps_the_shipped_vectors(data, own, tmp_path):
+    assert recipe.taught_source(data, silent).chances.argmax(axis=1).tolist() == [2]
     recipe.train(data, tmp_path)
+    assert Base.load(tmp_path).checksum == Base.load().checksum
+    test = read_examples(data, "polarity/dong2014/test")
+    assert evaluate(load_model(tmp_path), test).accuracy.value > 0.9
+
+
+def test_training_with_new_vectors(data, own, tmp_path):
+    recipe.train(data, tmp_path, new_vectors=True)
     model = load_model(tmp_path)
     leanings = dict(zip(model.vectors.words, model.space.leanings, strict=False))
     assert leanings["awful"] < leanings["monday"] < leanings["superb"]

@@ -18,9 +18,10 @@ both_models = pytest.mark.parametrize("name", ["fast", "accurate"])
 @both_models
 def test_a_learned_word_reaches_the_model(models, learner, name):
     analyzer = Analyzer(teach(models[name], learner.learned(), 7))
+    version_7 = models[name].name.replace("+vectors-0", "+vectors-7")
     for polarity, word in NEW_WORDS.items():
         (opinion,) = analyzer.analyze(f"Acme is {word}", ["Acme"])
-        assert (opinion.polarity, opinion.model) == (polarity, f"{name}-1+vectors-7")
+        assert (opinion.polarity, opinion.model) == (polarity, version_7)
 
 
 def test_both_tables_learn(base, learner):

@@ -16,7 +16,7 @@ Sparse = Any  # a scipy.sparse array
 
 BATCH = 512
 MIN_STEPS = 100
-DENSE_RATE = 5e-4
+DENSE_RATE = 1e-3
 SPARSE_RATE = 0.012
 FIRST_EFFORT = 100.0
 
@@ -124,6 +124,7 @@ def descend_svm(
     """The same loss by stochastic descent, held back by its few passes in place of a C.
 
     On a hundred thousand rows it does better on dev splits than `fit_svm`, in a tenth of the time.
+    A sign between -1 and 1 counts as partly each, which lets a teacher say how sure it is.
     """
     repeats = np.ceil(weights).astype(np.intp)  # a heavy row is shown several times instead
     shown = np.repeat(np.arange(len(signs)), repeats)
@@ -139,7 +140,8 @@ def descend_svm(
     for step, rows in enumerate(batches, 1):
         block, indicators = dense[rows], sparse[rows]
         scores = offsets[rows] + block @ layer[:-1] + layer[-1] + indicators @ table
-        errors = -shares[rows] * signs[rows] * np.maximum(1 - signs[rows] * scores, 0)
+        yes = (1 + signs[rows]) / 2
+        errors = shares[rows] * ((1 - yes) * (1 + scores).clip(0) - yes * (1 - scores).clip(0))
         gradient = np.vstack([(errors.T @ block).T, errors.sum(axis=0)])
         momentum += 0.2 * (gradient - momentum)
         variance += 0.01 * (gradient**2 - variance)

@@ -26,10 +26,14 @@ def train(
     label_column: flags.LabelColumn = None,
     target_column: flags.TargetColumn = None,
     data: flags.DataFolder = None,
+    new_vectors: Annotated[
+        bool, Option("--new-vectors", help="With --data and --model fast: train the vectors too.")
+    ] = False,
     config: Config = None,
     file_options: FileOptions = DEFAULT_OPTIONS,
 ) -> None:
     """Adapt a model to your labelled rows, or train one from the public sets."""
+    from feelwire.errors import InvalidInputError
     from feelwire.training.adapting import adapt
     from feelwire_workers.evaluating.terminal import progress_bar
     from feelwire_workers.files.labelled import LabelColumns, read_labelled
@@ -39,8 +43,10 @@ def train(
     flags.check_one_source(file, data)
     _check_writable(out)
     chosen = load_settings(config, model=model).model
+    if new_vectors and not (data and chosen == "fast"):
+        raise InvalidInputError("--new-vectors needs --data and --model fast")
     if data:
-        _train_from_public_sets(chosen, data, out)
+        _train_from_public_sets(chosen, data, out, new_vectors)
     else:
         columns = LabelColumns(label_column, target_column, track)
         examples, _ = read_labelled(InputFile(str(file), file_options), columns)
@@ -62,14 +68,14 @@ def _check_writable(out: Path) -> None:
         raise InvalidInputError(f"{out} holds other files than a model: choose another --out")
 
 
-def _train_from_public_sets(kind: str, data: Path, out: Path) -> None:
+def _train_from_public_sets(kind: str, data: Path, out: Path, new_vectors: bool) -> None:
     from feelwire.errors import InvalidInputError
     from feelwire_workers.evaluating.terminal import progress_bar
 
     if kind == "fast":
         from feelwire.training.fast.recipe import train as train_fast
 
-        train_fast(data, out, progress_bar)
+        train_fast(data, out, progress_bar, new_vectors=new_vectors)
     elif kind == "accurate":
         try:
             from feelwire.training.accurate.pipeline import train as train_accurate

@@ -20,7 +20,7 @@ from feelwire.vectors import Ints
 Int32s = NDArray[np.int32]
 
 UNKNOWN = -1  # the row of a word without vectors
-CACHE_SIZE = 120_000
+CACHE_SIZE = 60_000
 
 _TOKEN = struct.Struct("=4i")  # its row, code, kind and length
 _LENGTH = struct.Struct("=i")

@@ -1,6 +1,5 @@
 """What the shipped fast model learns from, and how much each source counts."""
 
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -9,6 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from feelwire.analyzer import BATCH_SIZE
@@ -17,7 +17,7 @@ from feelwire.models.base import Question
 from feelwire.models.fast.polarity import Head, Space
 from feelwire.models.fast.tokens import Reader
 from feelwire.models.fast.weights import HEADS_FILE, VECTORS_FILE, Weights
-from feelwire.models.folder import write_folder
+from feelwire.models.folder import SHIPPED, read_folder, write_folder
 from feelwire.records import POLARITIES
 from feelwire.text import words
 from feelwire.training.datasets import Example, read_examples
@@ -33,58 +33,71 @@ from feelwire.training.fast.heads import (
     sharpness_for,
 )
 from feelwire.training.fast.word_vectors import polarity_axis, train_vectors
-from feelwire.training.labels import labelled_examples, written_examples
+from feelwire.training.labels import checksum, labelled_examples, written_examples
 from feelwire.training.progress import Progress, silent
-from feelwire.training.svm import descend_svm, signs_of
+from feelwire.training.svm import descend_svm
 from feelwire.training.unlabelled import guessed_questions
-from feelwire.vectors import Ints, WordVectors
+from feelwire.vectors import Floats, Ints, WordVectors
 
-NAME = "fast-1"
+NAME = "fast-2"
 
 # Everything below was chosen on dev splits.
-DONG_WEIGHT, OWN_WEIGHT, WRITTEN_WEIGHT, DRILL_WEIGHT, TAUGHT_WEIGHT = 3.5, 0.175, 0.6, 0.2, 0.075
+DONG_WEIGHT, OWN_WEIGHT, WRITTEN_WEIGHT, DRILL_WEIGHT, TAUGHT_WEIGHT = 3.5, 0.175, 0.6, 0.2, 1.0
 # SemEval's training rows are mostly positive, which says nothing of the next topic.
-SEMEVAL_WEIGHTS = {"negative": 1.15, "neutral": 0.5, "positive": 0.3}
+SEMEVAL_WEIGHTS = {"negative": 2.3, "neutral": 1.0, "positive": 0.6}
 NEUTRAL_SHIFT = -0.1  # a linear model retreats to "neutral" on complaints with no telling word
 DRILLS = 5000
-TAUGHT_POSTS = 70_000
-CALIBRATION_SHARE = 25  # one real post in this many is kept from the SVM, to calibrate it
+TAUGHT_POSTS = 200_000
+CALIBRATION_SHARE = 25  # one labelled post in this many is kept from the SVM, to calibrate it
 
 
-class Row(NamedTuple):
-    example: Example
-    weight: float
-    is_real: bool = True  # neither generated nor labelled by the accurate model
+class Source(NamedTuple):
+    questions: list[Question]  # each with one target
+    chances: Floats  # of each polarity
+    weights: Floats
+    calibrates: bool
+
+    @classmethod
+    def of(
+        cls, examples: Sequence[Example], weights: ArrayLike, *, calibrates: bool = True
+    ) -> "Source":
+        chances = np.eye(len(POLARITIES), dtype=np.float32)[polarity_labels(examples)]
+        each = np.full(len(examples), weights, np.float32)
+        return cls(questions_of(examples), chances, each, calibrates)
+
+    def held_out(self) -> list[bool]:
+        return [
+            self.calibrates and checksum(text) % CALIBRATION_SHARE == 0
+            for text, _ in self.questions
+        ]
 
 
-def train(data: Path, out: Path, progress: Progress = silent) -> None:
-    """Trains everything from the public sets in `data`, and writes the model folder `out`."""
-    files = train_vectors(data, progress)
-    weights = train_weights(data, files, taught_examples(data, progress), progress)
+def train(data: Path, out: Path, progress: Progress = silent, *, new_vectors: bool = False) -> None:
+    """Trains the heads from the public sets in `data`, and writes the model folder `out`.
+
+    What live learning has learned holds only for the vectors from which it started, so the shipped
+    ones are kept unless `new_vectors` are asked for.
+    """
+    files = train_vectors(data, progress) if new_vectors else read_folder(SHIPPED / "fast")[1]
+    weights = train_weights(data, files, taught_source(data, progress), progress)
     write_folder(out, "fast", NAME, {**files, HEADS_FILE: weights.to_bytes()})
 
 
-def taught_examples(data: Path, progress: Progress) -> list[Example]:
-    """The accurate model's labels on unlabelled tweets."""
-    # The handles in these tweets are mostly friends'; a tracked handle is addressed otherwise.
-    asked = [
-        (text, tuple(spans))
-        for questions in islice(guessed_questions(data, Random(0)), TAUGHT_POSTS)
-        for text, (spans,) in questions[:2]
-        if not spans or "@" not in text[max(spans[0][0] - 1, 0) : spans[0][0] + 1]
+def taught_source(data: Path, progress: Progress) -> Source:
+    """The accurate model's chances on unlabelled posts."""
+    asked = [ways[0] for ways in islice(guessed_questions(data, Random(0)), TAUGHT_POSTS)]
+    teacher = load_model("accurate")
+    chances = [
+        (verdict.negative, verdict.neutral, verdict.positive)
+        for start in progress("Asking the accurate model", range(0, len(asked), BATCH_SIZE))
+        for verdict in teacher.judge(asked[start : start + BATCH_SIZE])
     ]
-    teacher, examples = load_model("accurate"), []
-    for start in progress("Asking the accurate model", range(0, len(asked), BATCH_SIZE)):
-        batch = asked[start : start + BATCH_SIZE]
-        verdicts = teacher.judge([Question(text, [spans]) for text, spans in batch])
-        for (text, spans), verdict in zip(batch, verdicts, strict=True):
-            label = POLARITIES[np.argmax([verdict.negative, verdict.neutral, verdict.positive])]
-            examples.append(Example(text, "", spans, label))
-    return examples
+    weights = np.full(len(asked), TAUGHT_WEIGHT, np.float32)
+    return Source(asked, np.array(chances, np.float32), weights, calibrates=False)
 
 
 def train_weights(
-    data: Path, files: Mapping[str, bytes], taught: Sequence[Example], progress: Progress
+    data: Path, files: Mapping[str, bytes], taught: Source, progress: Progress
 ) -> Weights:
     vectors = WordVectors.from_bytes(files[VECTORS_FILE])
     valences = SentimentIntensityAnalyzer().lexicon
@@ -97,17 +110,17 @@ def train_weights(
 
     steps = iter(progress("Polarity and causes", range(2)))
     next(steps)
-    rows = [
-        *(Row(example, DONG_WEIGHT) for example in dong),
-        *(Row(example, SEMEVAL_WEIGHTS[example.label]) for example in semeval),
-        *(Row(example, OWN_WEIGHT) for example in labelled),
-        *(Row(example, WRITTEN_WEIGHT, False) for example in written),
-        *(Row(example, DRILL_WEIGHT, False) for example in drills(valences, vectors.words, DRILLS)),
-        *(Row(example, TAUGHT_WEIGHT, False) for example in taught),
+    sources = [
+        Source.of(dong, DONG_WEIGHT),
+        Source.of(semeval, [SEMEVAL_WEIGHTS[example.label] for example in semeval]),
+        Source.of(labelled, OWN_WEIGHT),
+        Source.of(written, WRITTEN_WEIGHT),
+        Source.of(drills(valences, vectors.words, DRILLS), DRILL_WEIGHT, calibrates=False),
+        taught,
     ]
     # Learning the names of the other sets too made scores on unseen targets worse.
     names = frequent_names(dong, reader)
-    head = train_head(rows, reader, space, names)
+    head = train_head(sources, reader, space, names)
     next(steps)
     felt = cause_examples(labelled + written)
     lesson = Lesson.of(scene_of(felt, reader, space.leanings), [row.cause for row in felt])
@@ -116,15 +129,14 @@ def train_weights(
     return Weights(lexicon, axis, head, fit_emotions(labelled + written, reader, space), extractor)
 
 
-def train_head(rows: Sequence[Row], reader: Reader, space: Space, names: Ints) -> Head:
-    examples = [row.example for row in rows]
-    labels = polarity_labels(examples)
-    held = np.array([zlib.crc32(e.text.encode()) % CALIBRATION_SHARE == 0 for e in examples])
-    held &= [row.is_real for row in rows]
-    weights = np.array([row.weight for row in rows], np.float32) * ~held
+def train_head(sources: Sequence[Source], reader: Reader, space: Space, names: Ints) -> Head:
+    questions = [question for source in sources for question in source.questions]
+    chances = np.concatenate([source.chances for source in sources])
+    held = np.array([held for source in sources for held in source.held_out()])
+    weights = np.concatenate([source.weights for source in sources]) * ~held
     blank = blank_head(space, names)
-    fitter = Fitter(Features.of(questions_of(examples), reader, space, blank), blank)
-    head, scores = fitter.polarity(signs_of(labels, len(POLARITIES)), weights, descend_svm)
+    fitter = Fitter(Features.of(questions, reader, space, blank), blank)
+    head, scores = fitter.polarity(2 * chances - 1, weights, descend_svm)
     shift = np.array([0, NEUTRAL_SHIFT, 0], np.float32)
-    sharpness = sharpness_for(scores[held] + shift, labels[held])
+    sharpness = sharpness_for(scores[held] + shift, chances[held].argmax(axis=1))
     return replace(head, bias=head.bias + shift, sharpness=sharpness)
