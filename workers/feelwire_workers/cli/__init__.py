@@ -24,6 +24,8 @@ from feelwire_workers.cli import (
     words,
 )
 
+_M_ARENA_MAX = -8
+
 app = Typer(
     help="How people feel about your brand, and why.",
     no_args_is_help=True,
@@ -48,10 +50,20 @@ def _before_any_command(
         bool, Option("--version", help="Print the version.", callback=_show_version, is_eager=True)
     ] = False,
 ) -> None:
+    _tune_process()
+
+
+def _tune_process() -> None:
+    import ctypes
+    import platform
+
     # The matrices are small: BLAS would start a thread for each of the node's cores, to spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A batch allocates thousands of objects and no cycles; the default would scan them all often.
     gc.set_threshold(50_000)
+    if platform.libc_ver()[0] == "glibc":
+        # Threads take turns in Python, so a heap for each only keeps freed memory from the others.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _add(*commands: Callable[..., None]) -> None:
