@@ -9,12 +9,13 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.pipeline.costs import Cost, cost_of
 from benchmarks.pipeline.processes import FEELWIRE
+from benchmarks.pipeline.stream import TARGETS
 from benchmarks.timing import Figure
-from benchmarks.tweets import TARGETS, json_lines, library_seconds, mentioning
+from benchmarks.tweets import json_lines, library_seconds, mentioning
 from feelwire import Analyzer
 from feelwire_workers.cpus import available_cpus
 
-POSTS = {"accurate": 20_000, "fast": 400_000}
+POSTS = {"accurate": 12_000, "fast": 300_000}
 
 
 def figures(data: Path) -> Iterator[Figure]:
@@ -27,7 +28,7 @@ def figures(data: Path) -> Iterator[Figure]:
         library += library_seconds(analyzer, texts[count // 2 :])
         cpu, wall = whole.cpu - start.cpu, whole.wall - start.wall
         name = f"`score`, {model}, {cores} cores"
-        yield Figure(f"{name}: posts a second", count / wall)
+        yield Figure(f"{name}: posts a second", len(texts) / wall)
         yield Figure(f"{name}: cores kept busy", cpu / wall, "{:.2f}")
         yield Figure(f"{name}: share of the library's rate", library / cpu, "{:.0%}", at_least=0.9)
         if model == "fast":

@@ -13,8 +13,9 @@ from pathlib import Path
 import redis
 
 from benchmarks.pipeline.rig import Rig, on_new_servers
+from benchmarks.pipeline.stream import TARGETS
 from benchmarks.timing import Figure
-from benchmarks.tweets import TARGETS, UNMENTIONED, json_lines, library_seconds, mentioning
+from benchmarks.tweets import UNMENTIONED, json_lines, library_seconds, mentioning
 from deploy.local.services import process_status
 from deploy.local.waiting import wait_until
 from feelwire import Analyzer
@@ -27,7 +28,7 @@ WARM_UP = 1_000
 
 def figures(data: Path) -> Iterator[Figure]:
     for model, turn in TURN.items():
-        texts = iter(mentioning(data, 10 * turn))
+        texts = iter(mentioning(data, 12 * turn))
         with on_new_servers(model) as rig:
             backlogs = _Backlogs(rig, texts)
             rig.add_scorer()

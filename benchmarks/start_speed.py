@@ -10,8 +10,9 @@ from timeit import timeit
 
 from benchmarks.pipeline.costs import cost_of
 from benchmarks.pipeline.processes import FEELWIRE
+from benchmarks.pipeline.stream import TARGETS
 from benchmarks.timing import Figure
-from benchmarks.tweets import TARGETS, json_lines, mentioning
+from benchmarks.tweets import json_lines, mentioning
 from feelwire import Analyzer
 
 RUNS = 5
