@@ -104,12 +104,10 @@ class _Graph:
         return self._product(merge, self._bytes(merge, attended))
 
     def _feed_forward(self, layer: Layer, states: str) -> str:
-        rectified = isinstance(getattr(layer, "activation", None), nn.ReLU)
-        expand, contract = self._plan(layer.expand), self._plan(layer.contract, evened=rectified)
+        if not isinstance(layer.activation, nn.ReLU):
+            raise ValueError("only a network whose layers use ReLU can be exported")
+        expand, contract = self._plan(layer.expand), self._plan(layer.contract)
         source = self._evened_bytes(expand, states)
-        if not rectified:
-            hidden = self.add("Gelu", self._product(expand, source))
-            return self._product(contract, self._bytes(contract, hidden))
         # A convolution one piece wide goes straight to bytes, whose floor at zero is the ReLU.
         expand = expand.times(contract.evening)
         hidden = self.add(
@@ -122,8 +120,8 @@ class _Graph:
         )
         return self._product(contract, hidden)
 
-    def _plan(self, linear: nn.Linear, evened: bool = True) -> Quantised:
-        return quantise(linear, self._seen[linear], evened)
+    def _plan(self, linear: nn.Linear) -> Quantised:
+        return quantise(linear, self._seen[linear])
 
     def _evened_bytes(self, plan: Quantised, source: str) -> str:
         return self._bytes(plan, self.add("Mul", source, plan.evening))

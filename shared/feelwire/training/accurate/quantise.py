@@ -51,9 +51,9 @@ def inputs_seen(network: Network, sample: Sequence[Batch]) -> dict[nn.Module, Te
     return {linear: torch.cat(seen.pop(linear)) for linear in list(seen)}
 
 
-def quantise(linear: nn.Linear, inputs: Tensor, evened: bool = True) -> Quantised:
+def quantise(linear: nn.Linear, inputs: Tensor) -> Quantised:
     weights = linear.weight.detach().T
-    evening = _evening(weights, inputs) if evened else torch.ones(len(weights))
+    evening = _evening(weights, inputs)
     weights, inputs = weights / evening[:, None], inputs * evening
     low, high = min(float(inputs.min()), 0.0), max(float(inputs.max()), 1e-6)
     step = (high - low) / 255
