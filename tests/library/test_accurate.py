@@ -13,7 +13,8 @@ from feelwire.models.accurate.heads import Heads
 from feelwire.models.accurate.model import HEADS_FILE, NETWORK_FILE, VOCABULARY_FILE
 from feelwire.models.accurate.phrases import best_stretches
 from feelwire.models.accurate.places import ON_TARGET, places
-from feelwire.models.accurate.windows import MAX_PIECES, Reading, windows
+from feelwire.models.accurate.reading import Reading
+from feelwire.models.accurate.windows import MAX_PIECES, windows
 from feelwire.models.base import Question
 from feelwire.models.folder import SHIPPED, read_folder, write_folder
 from feelwire.text import tokenize
@@ -114,7 +115,7 @@ def test_one_complaint_is_not_drowned_by_passing_mentions(analyzer):
 @given(st.integers(0, 600), st.lists(st.integers(0, 599), unique=True))
 def test_windows_hold_every_mention_and_grow_linearly(length, chosen):
     tokens = tokenize("ab " * length)
-    reading = Reading(tokens, [(1, 2)] * length)
+    reading = Reading("ab " * length, lambda part: (1, 2) if part == "ab" else ())
     indexes = sorted(index for index in chosen if index < length)
     found = list(windows(reading, [(0, [tokens[index][1:] for index in indexes])]))
     assert found

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +10,12 @@ import numpy as np
 from feelwire.errors import ModelError
 from feelwire.models.accurate.heads import CAUSE, CUE, FEATURES, Heads, logits
 from feelwire.models.accurate.phrases import best_stretches, phrase
+from feelwire.models.accurate.reading import Reading, Spellings
 from feelwire.models.accurate.runtime import Runtime
 from feelwire.models.accurate.spelling import Speller
-from feelwire.models.accurate.windows import Reading, Window, windows
+from feelwire.models.accurate.windows import Window, windows
 from feelwire.models.base import Question, Verdict
 from feelwire.records import EMOTIONS, POLARITIES, Span
-from feelwire.text import Token, tokenize
 from feelwire.vectors import Floats
 
 NETWORK_FILE, VOCABULARY_FILE, HEADS_FILE = "network.onnx", "vocabulary.txt", "heads.safetensors"
@@ -78,6 +79,10 @@ class AccurateModel:
             verdicts.append(Verdict(negative, neutral, positive, emotion, cue, cause))
         return verdicts
 
+    @cached_property
+    def _spellings(self) -> Spellings:
+        return Spellings(self.speller, self.stand_ins)
+
     def _observe(self, questions: Sequence[Question]) -> tuple[Floats, list[_Sighting]]:
         planned: list[Window] = []
         count = 0
@@ -114,30 +119,19 @@ class AccurateModel:
         return merged, [sightings[row] for row in chosen.tolist()]
 
     def _windows(self, text: str, targets: list[tuple[int, Sequence[Span]]]) -> Iterable[Window]:
-        tokens = tokenize(text)
-        reading = self._read(text, tokens)
+        reading = Reading(text, self._spellings.__getitem__)
         if not self.stand_ins:
             return windows(reading, targets)
         # A name must not take on its stand-in's polarity, yet for other targets it is a word like
         # any other. So a target whose name has a stand-in gets a reading of its own.
         groups: dict[frozenset[str], list[tuple[int, Sequence[Span]]]] = {}
         for number, spans in targets:
-            words = {tokens[index].word for span in spans for index in reading.tokens_under(span)}
+            words = {reading.word(index) for span in spans for index in reading.tokens_under(span)}
             groups.setdefault(frozenset(filter(self.stand_ins.__contains__, words)), []).append(
                 (number, spans)
             )
         found: list[Window] = []
         for name, group in groups.items():
-            own = self._read(text, tokens, name) if name else reading
+            own = Reading(text, self._spellings.keeping(name)) if name else reading
             found += windows(own, group)
         return found
-
-    def _read(
-        self, text: str, tokens: Sequence[Token], kept: frozenset[str] = frozenset()
-    ) -> Reading:
-        spell, stand_ins = self.speller.spell, self.stand_ins
-        spelled = [
-            spell(stand_ins[word] if word in stand_ins and word not in kept else text[start:end])
-            for word, start, end in tokens
-        ]
-        return Reading(tokens, spelled)

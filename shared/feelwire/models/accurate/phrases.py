@@ -29,14 +29,13 @@ def phrase(window: Window, first_piece: int, last_piece: int) -> Span | None:
     if not window.length:
         return None
     reading = window.reading
-    tokens = reading.tokens
     first = reading.token_at(window.start + first_piece)
     last = reading.token_at(window.start + last_piece)
-    while first <= last and not _is_wording(tokens[first].word) and tokens[first].word not in "$£€":
+    while first <= last and not _is_wording(word := reading.word(first)) and word not in "$£€":
         first += 1
-    while first <= last and not _is_wording(tokens[last].word) and tokens[last].word != "%":
+    while first <= last and not _is_wording(word := reading.word(last)) and word != "%":
         last -= 1
-    return (tokens[first].start, tokens[last].end) if first <= last else None
+    return (reading.starts[first], reading.ends[last]) if first <= last else None
 
 
 def _is_wording(word: str) -> bool:

@@ -3,12 +3,11 @@
 import math
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 from feelwire.errors import ModelError
-from feelwire.text import HANDLE_WORD, LINK_WORD, MAX_WORD_LENGTH, NUMBER_WORD, normalise
+from feelwire.text import HANDLE_WORD, LINK_WORD, MAX_WORD_LENGTH, NUMBER_WORD, normal_form
 
 START, END, UNKNOWN = "[CLS]", "[SEP]", "[UNK]"
 MAX_PIECES_A_WORD = 8
@@ -30,7 +29,6 @@ class Speller:
             raise ModelError("the model's vocabulary is damaged: it lacks the special pieces")
         self._wordpiece = Tokenizer(models.WordPiece(self._ids, unk_token=UNKNOWN))
         self._wordpiece.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        self._cached = lru_cache(maxsize=1 << 16)(self._spell)
         self.start, self.end = self._ids[START], self._ids[END]
 
     def __contains__(self, word: str) -> bool:
@@ -38,10 +36,8 @@ class Speller:
 
     def spell(self, token: str) -> tuple[int, ...]:
         """The pieces of a token as the post has it. There is always at least one."""
-        return self._cached(token.lstrip()[:MAX_WORD_LENGTH])
-
-    def _spell(self, token: str) -> tuple[int, ...]:
-        word = normalise(token)
+        token = token.lstrip()[:MAX_WORD_LENGTH]
+        word = normal_form(token)
         if word == NUMBER_WORD:  # "1 star" and "5 stars" differ, but long numbers do not
             word = token if len(token) <= 4 else "1000"
         if word in (HANDLE_WORD, LINK_WORD):
@@ -54,8 +50,15 @@ class Speller:
             return (self._ids[word],)
         elif word[0] in self._ids and not word[0].isascii() and not word[0].isalpha():
             return (self._ids[word[0]],)  # a joined emoji means much the same as its first part
-        pieces = self._wordpiece.encode(word).ids[:MAX_PIECES_A_WORD]
+        pieces = self._pieces(word)[:MAX_PIECES_A_WORD]
         return tuple(pieces) or (self._ids[UNKNOWN],)
+
+    def _pieces(self, text: str) -> list[int]:
+        if (
+            text.isascii() and text.isalnum()
+        ):  # with nothing to split, this is much faster
+            return [piece.id for piece in self._wordpiece.model.tokenize(text)]
+        return list(self._wordpiece.encode(text).ids)
 
     def _unstretched(self, word: str) -> str:
         """`normalise` leaves two letters of a run, which suits "gooood" but not "baaaad"."""
@@ -75,7 +78,7 @@ class Speller:
             if splits:
                 best[end] = min(splits)
         words = best.get(len(tag), (0.0, [tag]))[1]
-        return words if len(words) <= len(self._wordpiece.encode(tag).ids) else [tag]
+        return words if len(words) <= len(self._pieces(tag)) else [tag]
 
     def _cost(self, word: str) -> float:
         stray_letter = len(word) == 1 and word not in "aiu_0123456789"

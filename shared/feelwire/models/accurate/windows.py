@@ -3,44 +3,15 @@
 They lie on a grid fixed by the post alone, so a target's answer does not depend on the others.
 """
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain
 from typing import NamedTuple
 
+from feelwire.models.accurate.reading import Pieces, Reading
 from feelwire.records import Span
-from feelwire.text import Token
 
 MAX_PIECES = 128  # in one pass, with the two that open and close it
 STRIDE = 40  # a longer post is read in windows of twice this
-
-Pieces = tuple[int, int]
-"""A range of word pieces, end exclusive."""
-
-
-class Reading:
-    """A post's tokens and their word pieces."""
-
-    __slots__ = ("ends", "firsts", "pieces", "starts", "tokens")
-
-    def __init__(self, tokens: Sequence[Token], spelled: Sequence[Sequence[int]]) -> None:
-        self.tokens = tokens
-        self.starts = [token[1] for token in tokens]
-        self.ends = [token[2] for token in tokens]
-        self.pieces = list(chain.from_iterable(spelled))
-        self.firsts = list(accumulate(map(len, spelled), initial=0))
-
-    def tokens_under(self, span: Span) -> range:
-        """The tokens that a span touches, or else the one before it."""
-        after = bisect_left(self.starts, span[1])
-        return range(max(min(bisect_right(self.ends, span[0]), after - 1), 0), after)
-
-    def pieces_under(self, span: Span) -> Pieces:
-        tokens = self.tokens_under(span)
-        return self.firsts[tokens.start], self.firsts[tokens.stop]
-
-    def token_at(self, piece: int) -> int:
-        return bisect_right(self.firsts, piece) - 1
 
 
 class Window(NamedTuple):
