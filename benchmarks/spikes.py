@@ -7,6 +7,7 @@ model made of each post, and is asked once a simulated minute, as a scorer would
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 
 import msgspec
 import numpy as np
@@ -46,9 +47,11 @@ class Timeline:
     def values(self, names: Sequence[str]) -> list[bytes | None]:
         return [None] * len(names)
 
-    def counters(self, names: Sequence[str]) -> list[dict[str, int]]:
+    def totals(self, groups: Sequence[Sequence[str]]) -> list[dict[str, int]]:
+        names = [name for group in groups for name in group]
         sizes = [np.diff(self._within(names, name))[:, 0].tolist() for name in POLARITIES]
-        return [dict(zip(POLARITIES, row, strict=True)) for row in zip(*sizes, strict=True)]
+        counters = (dict(zip(POLARITIES, row, strict=True)) for row in zip(*sizes, strict=True))
+        return [layout.sum_counters(islice(counters, len(group))) for group in groups]
 
     def rankings(self, names: Sequence[str], limit: int) -> list[list[tuple[bytes, int]]]:
         return [self._ranking(name)[:limit] for name in names]

@@ -85,7 +85,7 @@ class _StoredEvidence:
         return novelty(self._causes(period, _WINDOW_SAMPLE), usual)
 
     def _read_causes(self, period: Period, size: int) -> Floats:
-        sample = self._view.sample(self._target_id, period, "negative", size)
+        (sample,) = self._view.samples([(self._target_id, period, "negative")], size)
         causes = [glance.cause for glance, _ in sample if glance.cause]
         return shipped_space().embed(causes, self._view.name(self._target_id))
 
@@ -113,9 +113,8 @@ def _alert(view: View, target_id: str, spike: Spike, live: bool) -> Alert:
         reasons = [RisingReason(1, 0, False, (g.key,)) for g in glances[:1] if g.cause]
         felt = [glance.emotion for glance in glances[:1]]
     else:
-        glances = [
-            drawn.glance for drawn in view.sample(target_id, period, "negative", REASON_SAMPLE)
-        ]
+        (sample,) = view.samples([(target_id, period, "negative")])
+        glances = [glance for glance, _ in sample]
         size, reasons = mood.negative, _rising(view, target_id, period)
         felt = [glance.emotion for glance in glances]
     # The most typical post of each reason, then the next most typical.

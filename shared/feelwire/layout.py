@@ -1,6 +1,7 @@
 """What the store holds for each partition of the `opinions` topic, and under which names."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 import msgspec
@@ -104,6 +105,14 @@ class Counters(Struct, array_like=True):
     renew: bool = False  # count the life from the latest write instead
 
 
+def sum_counters(counters: Iterable[Mapping[str, int]]) -> defaultdict[str, int]:
+    total: defaultdict[str, int] = defaultdict(int)
+    for amounts in counters:
+        for field, amount in amounts.items():
+            total[field] += amount
+    return total
+
+
 class Ranking(Struct, array_like=True):
     """Members to place by score, lowest first, or with None to remove. `limit` of them stay."""
 
@@ -126,7 +135,8 @@ class ShardReader(Protocol):
 
     def values(self, names: Sequence[str]) -> list[bytes | None]: ...
 
-    def counters(self, names: Sequence[str]) -> list[dict[str, int]]: ...
+    def totals(self, groups: Sequence[Sequence[str]]) -> list[dict[str, int]]:
+        """For each group of names, the sums of their counters."""
 
     def rankings(self, names: Sequence[str], limit: int) -> list[list[tuple[bytes, int]]]:
         """The first `limit` members of each, with their scores."""

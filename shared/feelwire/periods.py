@@ -1,7 +1,8 @@
 """Stretches of event time, in whole buckets of the store."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 from feelwire.layout import DAY, FIVE_MINUTES, HOUR, WIDTHS
@@ -42,13 +43,15 @@ class Period(NamedTuple):
         start = max(self.start, other.start)
         return Period(start, max(start, min(self.end, other.end)))
 
-    def buckets(self) -> Iterator[Bucket]:
+    @lru_cache(maxsize=1 << 10)  # noqa: B019 (a period is only two numbers to keep)
+    def buckets(self) -> tuple[Bucket, ...]:
         """The fewest that cover the period exactly."""
-        start = self.start
+        start, buckets = self.start, []
         while start < self.end:
             width = next(w for w in reversed(WIDTHS) if start % w == 0 and start + w <= self.end)
-            yield Bucket(start, width)
+            buckets.append(Bucket(start, width))
             start += width
+        return tuple(buckets)
 
     def steps(self, most: int, lengths: Sequence[int] = _STEPS) -> list["Period"]:
         """About `most` round steps or fewer. The first and the last may be cut short."""

@@ -55,6 +55,17 @@ def test_the_table_shows_markup_as_text_and_drops_control_characters(story, caps
     assert "ALERT Acme, from 2015-03-01 12:00 UTC" in table
 
 
+def test_of_many_targets_the_table_shows_the_busiest_and_a_pipe_gets_all(embedded, capsys):
+    embedded.record([scored(NOON, target=f"t{number:03}") for number in (*range(130), 129)])
+    capsys.readouterr()
+    report(embedded.settings.state, table=True)
+    table = capsys.readouterr().out
+    assert re.findall(r"t\d{3}", table) == [f"t{number:03}" for number in (*range(99), 129)]
+    assert "And 30 targets with fewer posts" in table
+    report(embedded.settings.state)
+    assert [line["negative"] for line in lines(capsys)] == [1] * 129 + [2]
+
+
 def test_a_report_reads_redis_unless_a_folder_is_named(server_settings, story, monkeypatch, capsys):
     Deployment(server_settings).record([scored(NOON, target="Initech")])
     monkeypatch.setenv("FEELWIRE_REDIS_URL", server_settings.redis.url.get_secret_value())

@@ -77,7 +77,7 @@ def test_reasons_group_paraphrases_and_rank_by_size_or_rise(embedded):
 
 def test_a_large_period_is_estimated_fairly_and_says_so(embedded):
     view = embedded.record(burst(NOON, 2_400) + burst(NOON + DAY, 300, causes=HOLD)).view
-    bags, hold = view.reasons("acme", view.extent(), "negative", sample_size=200)
+    bags, hold = view.reasons("acme", view.extent(), "negative")
     assert (bags.posts, hold.posts, bags.estimated) == (2_400, 300, True)
 
 
@@ -114,7 +114,7 @@ def test_the_stored_period_is_found_without_reading_each_target(settings):
     shards = [Mock(wraps=shard) for shard in opinion_shards(store)]
     assert View(shards, shards[0]).extent() == Period(NOON, NOON + 300 * 300)
     read = [name for call in shards[0].method_calls for name in call.args[0]]
-    assert len(read) < 100
+    assert 0 < len(read) < 100
 
 
 def test_a_long_list_of_targets_is_read_again_only_after_a_while(embedded, monkeypatch):

@@ -106,7 +106,7 @@ def stored_counts(shard):
     """The counters, having checked that the rankings tell the same story."""
     counts = Counter()
     for cell in [(target, *bucket) for target in TARGETS for bucket in BUCKETS]:
-        (amounts,) = shard.counters([layout.counts_name(*cell)])
+        (amounts,) = shard.totals([[layout.counts_name(*cell)]])
         counts.update({(*cell, field): amount for field, amount in amounts.items()})
         for polarity in ("negative", "positive"):
             names = [layout.sample_name(*cell, polarity), layout.shared_name(*cell, polarity)]

@@ -77,7 +77,7 @@ class Scorer:
 
     def counts(self):
         name = layout.counts_name("acme", layout.DAY, int(DAY.timestamp()))
-        total = sum((Counter(s.counters([name])[0]) for s in opinion_shards(self.store)), Counter())
+        total = sum((Counter(s.totals([[name]])[0]) for s in opinion_shards(self.store)), Counter())
         return {
             field: n for field, n in total.items() if field.removeprefix("reach_") in POLARITIES
         }

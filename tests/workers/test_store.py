@@ -45,7 +45,7 @@ def test_a_write_at_the_wrong_offset_changes_nothing(store):
     assert shard.apply(0, Position(10**18 + 1, 3, 12.5), changes)
     assert not shard.apply(0, Position(10**18 + 1, 3, 99), changes)  # retried after a timeout
     assert not shard.apply(10**18 + 2, Position(7, 3, 99), changes)
-    assert shard.counters(["c"]) == [{"n": 1}]
+    assert shard.totals([["c"]]) == [{"n": 1}]
     assert shard.position() == Position(10**18 + 1, 3, 12.5)
     assert store.shard(1).position() == Position()
 
@@ -65,7 +65,8 @@ def test_values_counters_and_rankings(store):
         rankings={"r": Ranking(60, 3, scores={b"y": None})},
     )
     assert shard.values([odd, "gone", "never"]) == [odd.encode(), None, None]
-    assert shard.counters(["c", "never"]) == [{"a": 3}, {}]
+    assert shard.totals([["c"], [], ["never"], ["c"] * 3_000]) == [{"a": 3}, {}, {}, {"a": 9_000}]
+    assert (shard.totals([]), shard.totals([[]])) == ([], [{}])
     assert shard.rankings(["r", "never"], 9) == [[(b"x", -(2**40)), (odd.encode(), 3)], []]
     assert shard.rankings(["r"], 1) == [[(b"x", -(2**40))]]
 
@@ -97,7 +98,7 @@ def test_life_counts_from_the_first_write_unless_renewed(store):
     apply(shard, values={"v": Value(b"1", 1)})
     time.sleep(1.1)
     assert shard.values(["v"]) == [None]
-    assert shard.counters(["c", "kept"]) == [{}, {"n": 2}]
+    assert shard.totals([["c"], ["kept"]]) == [{}, {"n": 2}]
     assert shard.rankings(["fixed", "renewed"], 9) == [[], [(b"m", 1)]]
 
 

@@ -10,7 +10,7 @@ from feelwire.reasons import group, shipped_space
 from feelwire.records import Polarity
 from feelwire.text import words
 from feelwire.view.results import Reason
-from feelwire.view.shards import Drawn
+from feelwire.view.samples import Drawn
 
 KEYS_PER_REASON = 30
 
@@ -20,7 +20,11 @@ _NEEDS_MORE = grammar.DETERMINER | grammar.CONJUNCTION | grammar.SUBORDINATOR | 
 
 
 def rank_reasons(
-    target: str, polarity: Polarity, now: Sequence[Drawn], before: Sequence[Drawn], scale: float
+    target: str,
+    polarity: Polarity,
+    now: Sequence[Drawn],
+    before: Sequence[Drawn] = (),
+    scale: float = 1,
 ) -> list[Reason]:
     """The reasons of `now`, the largest first. `scale` brings `before` to the same length."""
     posts: dict[str, list[Drawn]] = defaultdict(list)

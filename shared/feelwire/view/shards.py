@@ -2,22 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from feelwire import layout
 from feelwire.layout import DAY, Entry, Glance, ShardReader
 from feelwire.periods import Bucket
 from feelwire.records import Polarity
+from feelwire.view.samples import Drawn, Wanted, draw
 
 Totals = defaultdict[str, int]
 """Counters by the names that `feelwire.layout` gives them."""
 
 _MOST_REPOSTED = 200
-
-
-class Drawn(NamedTuple):
-    glance: Glance
-    weight: float  # how many posts it stands for
+_ASKED_AT_ONCE = 1_000
 
 
 class Shards:
@@ -43,39 +39,18 @@ class Shards:
 
     def counts(self, asked: Sequence[tuple[str, Sequence[Bucket]]]) -> list[Totals]:
         """For each target and its buckets, the sum of their counters."""
-        totals: list[Totals] = [defaultdict(int) for _ in asked]
-        names, owners = [], []
-        for total, (target_id, buckets) in zip(totals, asked, strict=True):
-            names += [layout.counts_name(target_id, width, start) for start, width in buckets]
-            owners += [total] * len(buckets)
-        for shard in self._shards if names else ():
-            for total, counters in zip(owners, shard.counters(names), strict=True):
-                for field, amount in counters.items():
-                    total[field] += amount
+        totals: list[Totals] = []
+        for first in range(0, len(asked), _ASKED_AT_ONCE):
+            groups = [
+                [layout.counts_name(target_id, width, start) for start, width in buckets]
+                for target_id, buckets in asked[first : first + _ASKED_AT_ONCE]
+            ]
+            read = [shard.totals(groups) for shard in self._shards] or [[{}] * len(groups)]
+            totals += map(layout.sum_counters, zip(*read, strict=True))
         return totals
 
-    def sample(
-        self, target_id: str, buckets: Sequence[Bucket], polarity: Polarity, budget: int
-    ) -> list[Drawn]:
-        """Every opinion if there are no more than `budget`, or else about that many, fairly."""
-        names = [layout.counts_name(target_id, b.width, b.start) for b in buckets]
-        sizes = [[c.get(polarity, 0) for c in shard.counters(names)] for shard in self._shards]
-        rate = min(1.0, budget / max(1, sum(map(sum, sizes))))
-        drawn: list[Drawn] = []
-        for shard, in_buckets in zip(self._shards, sizes, strict=True):
-            # One read serves all the buckets whose shares round up to the same power of two.
-            reads: dict[int, list[tuple[str, int, int]]] = defaultdict(list)
-            for bucket, size in zip(buckets, in_buckets, strict=True):
-                if size:
-                    share = max(1, round(size * rate))
-                    name = layout.sample_name(target_id, bucket.width, bucket.start, polarity)
-                    reads[1 << (share - 1).bit_length()].append((name, size, share))
-            for limit, wanted in reads.items():
-                rankings = shard.rankings([name for name, _, _ in wanted], limit)
-                for (_, size, share), members in zip(wanted, rankings, strict=True):
-                    taken = members[:share]
-                    drawn += [Drawn(layout.decode_glance(m), size / len(taken)) for m, _ in taken]
-        return sorted(drawn, key=lambda item: (item.glance.time, item.glance.key))
+    def samples(self, wanted: Sequence[Wanted], budget: int) -> list[list[Drawn]]:
+        return draw(self._shards, wanted, budget)
 
     def reposted(
         self, target_id: str, buckets: Sequence[Bucket], polarities: Iterable[Polarity]

@@ -1,8 +1,9 @@
 """The questions that can be asked of the store."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from itertools import chain
 
 from feelwire import alerts
 from feelwire.alerts import Alert
@@ -22,9 +23,12 @@ from feelwire.view.extent import extent
 from feelwire.view.incidents import keys_of, tell
 from feelwire.view.ranking import rank_reasons
 from feelwire.view.results import Incident, Mood, Point, Reason, ShownPost
-from feelwire.view.shards import Drawn, Shards, Totals, total_reposts
+from feelwire.view.samples import Drawn, Wanted
+from feelwire.view.shards import Shards, Totals, total_reposts
 
 REASON_SAMPLE = 500
+
+_SHORT_PERIOD = 45 * DAY
 
 
 class View:
@@ -54,7 +58,9 @@ class View:
         return self.targets.get(target_id, target_id)
 
     def days(self, target_id: str) -> list[int]:
-        self._load_days([target_id])
+        """The starts of the days on which the target has had counts, in order."""
+        if target_id not in self._days:
+            (self._days[target_id],) = self._shards.days([target_id])
         return self._days[target_id]
 
     def extent(self) -> Period | None:
@@ -80,7 +86,6 @@ class View:
 
     def counts(self, asked: Sequence[tuple[str, Period]]) -> list[Totals]:
         """The exact counters of each target and period."""
-        self._load_days(target_id for target_id, _ in asked)
         return self._shards.counts([(key, self._buckets(key, period)) for key, period in asked])
 
     def moods(self, asked: Sequence[tuple[str, Period]]) -> list[Mood]:
@@ -93,21 +98,19 @@ class View:
             for step, mood in zip(steps, moods, strict=True)
         ]
 
-    def sample(self, target_id: str, period: Period, polarity: Polarity, size: int) -> list[Drawn]:
-        return self._shards.sample(target_id, self._buckets(target_id, period), polarity, size)
+    def samples(
+        self, asked: Sequence[tuple[str, Period, Polarity]], size: int = REASON_SAMPLE
+    ) -> list[list[Drawn]]:
+        """A fair sample for each target, period and polarity, the oldest opinion first."""
+        wanted = [Wanted(key, self._buckets(key, period), side) for key, period, side in asked]
+        return self._shards.samples(wanted, size)
 
     def reasons(
-        self,
-        target_id: str,
-        period: Period,
-        polarity: Polarity,
-        before: Period | None = None,
-        sample_size: int = REASON_SAMPLE,
+        self, target_id: str, period: Period, polarity: Polarity, before: Period | None = None
     ) -> list[Reason]:
         """The largest first, each beside its size in `before`: by default, the period before."""
         before = before or period.before()
-        now = self.sample(target_id, period, polarity, sample_size)
-        earlier = self.sample(target_id, before, polarity, sample_size) if now else []
+        now, earlier = self.samples([(target_id, part, polarity) for part in (period, before)])
         scale = period.length / max(before.length, 1)
         return rank_reasons(self.name(target_id), polarity, now, earlier, scale)
 
@@ -132,18 +135,15 @@ class View:
     ) -> list[Glance]:
         """The newest first. Where they lie among thousands of others, a fair sample of them."""
         polarities = [polarity] if polarity else POLARITIES
-        buckets = self._buckets(target_id, period)
+        buckets = [*self._buckets(target_id, period)]
         for width in reversed(WIDTHS):
             needed, buckets = self._newest(target_id, buckets, limit, polarities, emotion), []
             for bucket, posts in needed:
                 crowded = posts > limit and bucket.width == width > FIVE_MINUTES
                 buckets += bucket.split() if crowded else [bucket]
-        glances = [
-            drawn.glance
-            for each in polarities
-            for drawn in self._shards.sample(target_id, buckets, each, SAMPLE_LIMIT)
-            if emotion in (None, drawn.glance.emotion)
-        ]
+        wanted = [Wanted(target_id, buckets, each) for each in polarities]
+        drawn = chain(*self._shards.samples(wanted, SAMPLE_LIMIT))
+        glances = [glance for glance, _ in drawn if emotion in (None, glance.emotion)]
         return sorted(glances, key=lambda glance: (glance.time, glance.key), reverse=True)[:limit]
 
     def reposted(
@@ -171,12 +171,10 @@ class View:
         posts = {post.key: post for post in self.posts(alert.target_id, keys_of(alert))}
         return tell(alert, self.targets.get(alert.target_id, alert.target), posts)
 
-    def _load_days(self, target_ids: Iterable[str]) -> None:
-        if missing := [t for t in dict.fromkeys(target_ids) if t not in self._days]:
-            self._days.update(zip(missing, self._shards.days(missing), strict=True))
-
-    def _buckets(self, target_id: str, period: Period) -> list[Bucket]:
-        """Only days that have counts are read, so a century costs no more than its data."""
+    def _buckets(self, target_id: str, period: Period) -> Sequence[Bucket]:
+        """Of a long period only days with counts are read, so a century costs little."""
+        if period.length <= _SHORT_PERIOD:
+            return period.buckets()
         days = self.days(target_id)
         touched = days[bisect_left(days, period.start - DAY + 1) : bisect_left(days, period.end)]
         return [b for day in touched for b in period.overlap(Period(day, day + DAY)).buckets()]

@@ -22,7 +22,7 @@ from feelwire_workers.settings import Settings
 from feelwire_workers.settings.section import reveal
 from feelwire_workers.stages.record import RecordStage
 from feelwire_workers.store.base import CLEARING, Store, opinion_shards
-from feelwire_workers.viewing import open_view
+from feelwire_workers.viewing import Views, open_view
 from feelwire_workers.watch import Watch
 
 RECENT_SECONDS = 5.0
@@ -53,6 +53,7 @@ class AlertStage:
         """An `archive` is searched only once it has all been recorded, and calls no webhook."""
         self._settings = settings
         self._store = store
+        self._views = Views(store)
         self._watch = watch
         self._recorder = recorder
         self._archive = archive
@@ -116,7 +117,7 @@ class AlertStage:
     def _search_recent(self) -> None:
         now = time.time()
         period = Period.covering(_recent_start(now), now)
-        for scan in self._scans.recent(open_view(self._store), period):
+        for scan in self._scans.recent(self._views.open(), period):
             self._search(scan, now)
 
     def _search_some_past(self) -> None:
@@ -140,11 +141,11 @@ class AlertStage:
 
     def _search(self, scan: Scan | None, now: float = math.inf) -> None:
         lateness = 60 * self._settings.alerts.lateness_minutes
-        if scan and new_alerts(open_view(self._store), *scan, now, lateness):
+        if scan and new_alerts(self._views.open(), *scan, now, lateness):
             # Again, now that nobody else can write: the store may have lacked the latest alert.
             self._writer.open()
             self._mirror.catch_up()
-            self._raise(new_alerts(open_view(self._store), *scan, now, lateness))
+            self._raise(new_alerts(self._views.open(), *scan, now, lateness))
 
     def _raise(self, alerts: list[Alert]) -> None:
         self._writer.send([Outgoing(Topic.ALERTS, a.id, msgspec.json.encode(a)) for a in alerts])
@@ -155,7 +156,7 @@ class AlertStage:
         self._mirror.catch_up()
 
     def _deliver_next(self) -> bool:
-        return self._webhooks.deliver_next(lambda alert: open_view(self._store).incident(alert))
+        return self._webhooks.deliver_next(lambda alert: self._views.open().incident(alert))
 
     def _thresholds(self, target_id: str) -> Thresholds | None:
         own = self._watch.current().alerting(target_id)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib.resources import files
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 from uuid import uuid4
 
@@ -30,11 +30,25 @@ local replies = {}
 for index, key in ipairs(KEYS) do replies[index] = redis.call(ARGV[1], key, unpack(ARGV, 2)) end
 return replies
 """
+_SUM_GROUPS = """
+local totals, last = {}, 0
+for group, size in ipairs(cjson.decode(ARGV[1])) do
+  local sums = {}
+  for index = last + 1, last + size do
+    local flat = redis.call('HGETALL', KEYS[index])
+    for at = 1, #flat, 2 do sums[flat[at]] = (sums[flat[at]] or 0) + flat[at + 1] end
+  end
+  totals[group], last = sums, last + size
+end
+return cjson.encode(totals)
+"""
 _UNLINK_WHILE_CLEARING = """
 if redis.call('HGET', KEYS[1], 'clearer') ~= ARGV[1] then return 0 end
 return 1 + redis.call('UNLINK', unpack(KEYS, 2))
 """
 _KEYS_PER_CALL = 2_000
+
+_decode_totals = msgspec.json.Decoder(list[dict[str, int]]).decode
 
 
 @contextmanager
@@ -100,11 +114,15 @@ class _Shard:
     def values(self, names: Sequence[str]) -> list[bytes | None]:
         return [value or None for value in self._read_each(names, "GET")]
 
-    def counters(self, names: Sequence[str]) -> list[dict[str, int]]:
-        return [
-            dict(zip(map(bytes.decode, flat[::2]), map(int, flat[1::2]), strict=True))
-            for flat in self._read_each(names, "HGETALL")
-        ]
+    def totals(self, groups: Sequence[Sequence[str]]) -> list[dict[str, int]]:
+        totals: list[dict[str, int]] = []
+        step = max(1, _KEYS_PER_CALL // max(1, max(map(len, groups), default=0)))
+        for first in range(0, len(groups), step):
+            some = groups[first : first + step]
+            sizes = msgspec.json.encode(list(map(len, some)))
+            # A cluster finds its node by the keys, so there is one even if every group is empty.
+            totals += _decode_totals(self._run(_SUM_GROUPS, [*chain(*some), "position"], sizes))
+        return totals
 
     def rankings(self, names: Sequence[str], limit: int) -> list[list[tuple[bytes, int]]]:
         return [

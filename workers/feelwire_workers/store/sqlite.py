@@ -3,11 +3,12 @@
 import sqlite3
 import time
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import msgspec
 
-from feelwire.layout import Changes, Counters, Ranking
+from feelwire.layout import Changes, Counters, Ranking, sum_counters
 from feelwire_workers.database import Database, execute_with_rows
 from feelwire_workers.store.base import Position
 
@@ -47,8 +48,12 @@ class _Shard:
             found = self._find(db, names)
         return [found[name][1] if name in found else None for name in names]
 
-    def counters(self, names: Sequence[str]) -> list[dict[str, int]]:
-        return [_decode_counters(content) if content else {} for content in self.values(names)]
+    def totals(self, groups: Sequence[Sequence[str]]) -> list[dict[str, int]]:
+        stored = iter(self.values([name for group in groups for name in group]))
+        return [
+            sum_counters(map(_decode_counters, filter(None, islice(stored, len(group)))))
+            for group in groups
+        ]
 
     def rankings(self, names: Sequence[str], limit: int) -> list[list[tuple[bytes, int]]]:
         query = "SELECT member, score FROM members WHERE ranking = ? ORDER BY score, member LIMIT ?"
@@ -103,9 +108,8 @@ class _Shard:
         found = self._find(db, list(counters))
         rows: dict[bool, list[tuple[str, str, float, bytes]]] = {True: [], False: []}
         for name, change in counters.items():
-            totals = _decode_counters(found[name][1]) if name in found else {}
-            for field, amount in change.amounts.items():
-                totals[field] = totals.get(field, 0) + amount
+            stored = _decode_counters(found[name][1]) if name in found else {}
+            totals = sum_counters([stored, change.amounts])
             kept = {field: total for field, total in totals.items() if total > 0}
             content = msgspec.json.encode(kept)
             rows[change.renew].append((self._name, name, now + change.life, content))

@@ -1,111 +1,39 @@
-"""What is stored, for each target: as JSON Lines, or for people to read."""
+"""The report for people: a table of targets, and the latest alerts."""
 
 import sys
-from dataclasses import dataclass
 from datetime import datetime
 
-import msgspec
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
 from feelwire.periods import Period, moment
-from feelwire.records import Emotion, Polarity
+from feelwire.records import Polarity
 from feelwire.view import View
-from feelwire.view.results import Incident, Mood
+from feelwire.view.results import Incident
 from feelwire_workers.files.writers import printable
-from feelwire_workers.settings import Settings
-from feelwire_workers.store.base import Store
-from feelwire_workers.viewing import open_view
+from feelwire_workers.report.summaries import Cause, Summary, summaries
 
-_SAMPLE_SIZE = 2_000
-_CAUSES, _CAUSES_SHOWN, _ALERTS_SHOWN = 10, 3, 5
+_TARGETS_SHOWN, _CAUSES_SHOWN, _ALERTS_SHOWN = 100, 3, 5
 _SHOWN_LENGTH = 280
 _SIGNS: dict[Polarity, tuple[str, str]] = {"negative": ("-", "red"), "positive": ("+", "green")}
 
 
-@dataclass(frozen=True)
-class Cause:
-    text: str
-    polarity: Polarity
-    posts: int
-    estimated: bool
-
-
-@dataclass(frozen=True)
-class TargetReport:
-    target: str
-    target_id: str
-    positive: int
-    neutral: int
-    negative: int
-    net: float | None
-    reposts: int
-    emotions: dict[Emotion, int]
-    causes: list[Cause]
-    alerts: list[Incident]
-
-
-def print_report(
-    settings: Settings,
-    store: Store,
-    readable: bool = False,
-    since: datetime | None = None,
-    until: datetime | None = None,
-) -> None:
-    """A table on a terminal or if `readable`, and otherwise one JSON line a target."""
-    view = open_view(store)
-    period = view.period(since, until)
-    reports = _reports(view, period)
-    if not reports:
-        place = "Redis" if settings.redis.url else settings.state
-        print(f"No post that mentions a target is stored in {place}.", file=sys.stderr)
-    elif readable or sys.stdout.isatty():
-        _print_readable(reports, period)
-    else:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(msgspec.json.Encoder().encode_lines(reports))
-        sys.stdout.buffer.flush()
-
-
-def _reports(view: View, period: Period) -> list[TargetReport]:
-    moods = view.moods([(target_id, period) for target_id in view.targets])
-    return [_report(view, t, period, mood) for t, mood in zip(view.targets, moods, strict=True)]
-
-
-def _report(view: View, target_id: str, period: Period, mood: Mood) -> TargetReport:
-    nothing = Period(period.start, period.start)
-    causes = [
-        Cause(reason.text, polarity, reason.posts, reason.estimated)
-        for polarity in _SIGNS
-        for reason in view.reasons(target_id, period, polarity, nothing, _SAMPLE_SIZE)[:_CAUSES]
-    ]
-    return TargetReport(
-        target=view.targets[target_id],
-        target_id=target_id,
-        positive=mood.positive,
-        neutral=mood.neutral,
-        negative=mood.negative,
-        net=mood.net,
-        reposts=mood.reposts,
-        emotions=mood.emotions,
-        causes=sorted(causes, key=lambda cause: -cause.posts),
-        alerts=[view.incident(alert) for alert in view.alerts(target_id, period)],
-    )
-
-
-def _print_readable(reports: list[TargetReport], period: Period) -> None:
+def print_table(view: View, period: Period) -> None:
+    reports = list(summaries(view, _busiest(view, period), period))
+    alerts = view.alerts(None, period)
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 100)
     with console.capture() as captured:
         console.print(
             Text(f"\nFrom {_time(moment(period.start))} to {_time(moment(period.end))}\n", "dim")
         )
         console.print(_table(reports))
-        incidents = sorted((i for r in reports for i in r.alerts), key=lambda i: i.start)
-        for incident in incidents[-_ALERTS_SHOWN:]:
-            _print_incident(console, incident)
-        if (earlier := len(incidents) - _ALERTS_SHOWN) > 0:
+        if (quieter := len(view.targets) - len(reports)) > 0:
+            console.print(f"And {quieter:,} targets with fewer posts: pipe the report for all.\n")
+        for alert in reversed(alerts[:_ALERTS_SHOWN]):
+            _print_incident(console, view.incident(alert))
+        if (earlier := len(alerts) - _ALERTS_SHOWN) > 0:
             console.print(f"\nAnd {earlier:,} earlier: see the board, or give --until.")
         if any(cause.estimated for report in reports for cause in report.causes):
             console.print("\n~ marks a count that is estimated from a fair sample.", style="dim")
@@ -114,7 +42,15 @@ def _print_readable(reports: list[TargetReport], period: Period) -> None:
     print(text.encode(console.encoding, "replace").decode(console.encoding), flush=True)
 
 
-def _table(reports: list[TargetReport]) -> Table:
+def _busiest(view: View, period: Period) -> list[str]:
+    """Still in the order of their names."""
+    moods = view.moods([(target_id, period) for target_id in view.targets])
+    posts = {target_id: mood.posts for target_id, mood in zip(view.targets, moods, strict=True)}
+    shown = set(sorted(posts, key=lambda target_id: -posts[target_id])[:_TARGETS_SHOWN])
+    return [target_id for target_id in view.targets if target_id in shown]
+
+
+def _table(reports: list[Summary]) -> Table:
     counts = (Column(name, justify="right") for name in ("Positive", "Neutral", "Negative", "Net"))
     table = Table(
         Column("Target", overflow="fold", max_width=24),
