@@ -9,7 +9,7 @@ import numpy as np
 
 from feelwire.models.folder import SHIPPED
 from feelwire.text import NUMBER_WORD, words
-from feelwire.vectors import Floats, Ints, load_tensors, unit, unpack_table, unpack_words
+from feelwire.vectors import Floats, Ints, load_tensors, unit, unpack_words
 
 VECTORS = SHIPPED / "reasons.safetensors"
 """Made by `feelwire.training.reason_vectors`."""
@@ -37,26 +37,27 @@ class PhraseSpace:
     def __init__(self, content: bytes) -> None:
         tensors = load_tensors(content)
         self._rows = {word: row for row, word in enumerate(unpack_words(tensors["words"]))}
-        self._table = unpack_table("table", tensors)
-        self._table[[self._rows[word] for word in _AMOUNTS.split()]] *= _AMOUNT_WEIGHT
-        self._phrase = lru_cache(maxsize=1 << 14)(self._phrase_vector)
+        # Kept as bytes, because a scorer holds it too.
+        self._table, self._scales = tensors["table"], tensors["table.scale"].copy()
+        self._scales[[self._rows[word] for word in _AMOUNTS.split()]] *= _AMOUNT_WEIGHT
+        self._phrase = lru_cache(maxsize=1 << 13)(self._phrase_vector)
 
     def embed(self, phrases: Sequence[str], target: str = "") -> Floats:
         """A unit row for each phrase. The target's own name is no reason, so it is left out."""
         own = frozenset(words(target))
-        rows = np.array([self._phrase(phrase, own) for phrase in phrases], np.float32)
-        return unit(rows.reshape(len(phrases), self._table.shape[1]))
+        sums = np.empty((len(phrases), self._table.shape[1]), np.float32)
+        for index, phrase in enumerate(phrases):
+            sums[index] = self._phrase(phrase, own)
+        return unit(sums)
 
     def _phrase_vector(self, phrase: str, own: frozenset[str]) -> Floats:
         telling = sorted(set(words(phrase)) - own) or [phrase]
-        vector: Floats = np.add.reduce([self._word_vector(word) for word in telling])
-        return vector
+        rows = [self._rows[word] for word in telling if word in self._rows]
+        vector: Floats = self._scales[rows, 0] @ self._table[rows]
+        return sum((self._unknown(word) for word in telling if word not in self._rows), vector)
 
-    def _word_vector(self, word: str) -> Floats:
-        if (row := self._rows.get(word)) is not None:
-            known: Floats = self._table[row]
-            return known
-        # A new product's name has no neighbours, but is still the same as itself.
+    def _unknown(self, word: str) -> Floats:
+        """A new product's name has no neighbours, but is still the same as itself."""
         noise = hashlib.shake_128(word.encode(errors="replace")).digest(self._table.shape[1])
         direction = unit(np.frombuffer(noise, np.int8).astype(np.float32))
         return direction * np.float32(_UNKNOWN_WORD_LENGTH)

@@ -29,9 +29,9 @@ HOLD = ("on hold for hours", "an hour on hold", "kept me on hold")
 _ids = itertools.count()
 
 
-def scored(time, polarity="negative", cause=None, target="Acme", emotion=None, **post):
+def scored(time, polarity="negative", cause=None, target="Acme", emotion=None, lead="", **post):
     post = {"source": "x", "id": str(next(_ids)), "created_at": moment(time), **post}
-    lead = f"😡 {target} "
+    lead = f"😡 {target} {lead}"
     opinion = Opinion(
         post_id=post["id"],
         source=post["source"],

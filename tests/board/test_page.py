@@ -4,11 +4,12 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from deploy.local import services
+from feelwire.layout import HOUR
 from feelwire.records import Deletion
 from feelwire_workers.board import serve_board
 from feelwire_workers.settings import load_settings
 from tests.board.conftest import MARKUP
-from tests.board.support import BAGS, NOON, Deployment, scored
+from tests.board.support import BAGS, HOLD, NOON, Deployment, burst, ordinary, scored
 
 expect.set_options(timeout=30_000)
 
@@ -68,6 +69,15 @@ def test_comparing_choosing_dates_and_exporting(page, address):
     assert '"Globex","2015-03-01T11:00:00Z"' in download.value.path().read_text()
 
 
+def test_charts_follow_the_window(page, address):
+    page.goto(f"{address}#target=acme")
+    for width in (1200, 500):
+        page.set_viewport_size({"width": width, "height": 800})
+        room = page.locator(".plot").first.bounding_box()
+        expect(page.locator(".u-wrap").first).to_have_css("width", f"{room['width']:.0f}px")
+        expect(page.locator(".u-wrap").first).to_have_css("height", f"{room['height']:.0f}px")
+
+
 def test_text_stays_text_and_fits_a_dark_phone(page, address):
     page.set_viewport_size({"width": 360, "height": 740})
     page.emulate_media(color_scheme="dark")
@@ -77,6 +87,38 @@ def test_text_stays_text_and_fits_a_dark_phone(page, address):
     assert page.locator("main img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     expect(page.locator("body")).to_have_css("background-color", "rgb(14, 16, 22)")
+
+
+def test_the_overview_names_top_complaints_and_colours_only_clear_figures(page, address):
+    page.goto(address)
+    globex = page.locator(".target", has_text="Globex")
+    expect(globex.locator(".complaint q")).to_have_text(HOLD[0])
+    expect(globex.locator(".figure")).to_have_class("figure tone positive")
+    few = page.locator(".target", has_text="Odd")
+    expect(few.locator(".figure")).to_have_class("figure tone unclear")
+
+
+def test_many_alerts_and_long_posts_open_on_request_and_stay_open(page, tmp_path):
+    live = Deployment(load_settings(state=tmp_path, board={"port": 0}))
+    surges = [post for hours in range(5) for post in burst(NOON - 3 * HOUR * hours)]
+    long = scored(NOON + HOUR, cause="lost my bag", lead="Well. " * 4_000)
+    live.record([*ordinary(NOON + HOUR), *surges, long])
+    page.clock.install()
+    with serve_board(live.settings, live.store) as address:
+        page.goto(f"{address}#target=acme")
+        expect(page.locator(".alert")).to_have_count(4)
+        page.locator(".alert > summary").nth(2).click()
+        page.get_by_role("button", name="Earlier alerts").click()
+        expect(page.locator(".alert")).to_have_count(5)
+        expect(page.locator(".alert[open]")).to_have_count(2)
+
+        expect(page.locator(".long summary mark")).to_be_visible()
+        assert len(page.locator(".long").inner_text()) < 500
+        page.locator(".long summary").press("Enter")
+        live.record([scored(NOON + HOUR + 1, cause="newest")])
+        page.clock.run_for(5_000)
+        expect(page.locator("#posts mark").first).to_have_text("newest")
+        assert len(page.locator(".long").inner_text()) > 24_000
 
 
 def test_token_empty_live_and_error_states(page, tmp_path):

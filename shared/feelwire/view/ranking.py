@@ -16,7 +16,15 @@ KEYS_PER_REASON = 30
 
 _LABEL_CHOICES = 5
 _LABEL_LENGTH = 60
-_NEEDS_MORE = grammar.DETERMINER | grammar.CONJUNCTION | grammar.SUBORDINATOR | grammar.PREPOSITION
+_NEEDS_MORE = (
+    grammar.DETERMINER
+    | grammar.CONJUNCTION
+    | grammar.SUBORDINATOR
+    | grammar.PREPOSITION
+    | grammar.AUXILIARY
+    | grammar.SUBJECT
+    | grammar.WH_WORD
+)
 
 
 def rank_reasons(

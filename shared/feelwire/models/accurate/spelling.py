@@ -54,9 +54,7 @@ class Speller:
         return tuple(pieces) or (self._ids[UNKNOWN],)
 
     def _pieces(self, text: str) -> list[int]:
-        if (
-            text.isascii() and text.isalnum()
-        ):  # with nothing to split, this is much faster
+        if text.isascii() and text.isalnum():  # with nothing to split, this is much faster
             return [piece.id for piece in self._wordpiece.model.tokenize(text)]
         return list(self._wordpiece.encode(text).ids)
 

@@ -31,10 +31,23 @@ function shade({ ctx, bbox, valToPos }, alerts) {
   }
 }
 
+// A band needs two neighbouring points, so a lone one gets a bar for its interval.
+function whiskers({ ctx, data, bands, valToPos }) {
+  const width = 6 * devicePixelRatio;
+  for (const { series: [upper, lower], fill } of bands) {
+    ctx.fillStyle = fill();
+    data[upper].forEach((high, index, all) => {
+      if (high === null || (all[index - 1] ?? all[index + 1] ?? null) !== null) return;
+      const [top, bottom] = [high, data[lower][index]].map((net) => valToPos(net, "y", true));
+      ctx.fillRect(valToPos(data[0][index], "x", true) - width / 2, top, width, bottom - top);
+    });
+  }
+}
+
 // `plan` turns what is shown into { points, alerts, describe, data, options }.
 function chart(label, height, plan, pick) {
   const surface = h("div", {
-    className: "plot", tabIndex: 0, role: "application", style: { height: `${height}px` },
+    className: "plot", tabIndex: 0, role: "application", style: { "min-height": `${height}px` },
     ariaLabel: `${label}. Arrow keys move through time${pick ? "; Enter shows the posts" : ""}.`,
   });
   const readout = h("p", { className: "readout", ariaLive: "polite" });
@@ -58,13 +71,13 @@ function chart(label, height, plan, pick) {
     plot = new uPlot({
       ...options,
       width: surface.clientWidth,
-      height,
+      height: surface.clientHeight,
       padding: [10, 18, 0, 0],
       legend: { show: false },
       cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: 8 } },
       scales: { x: { range: [seconds(points[0].start), seconds(points.at(-1).end)] }, ...options.scales },
       axes: [axis({ grid: { show: false }, size: 28, space: 70, values: timeLabels }), ...options.axes],
-      hooks: { setCursor: [read], setSelect: [zoom], drawClear: [(drawn) => shade(drawn, alerts)] },
+      hooks: { setCursor: [read], setSelect: [zoom], drawClear: [(drawn) => shade(drawn, alerts), whiskers] },
     }, [middles(points), ...data], surface);
   }
 
@@ -79,7 +92,8 @@ function chart(label, height, plan, pick) {
   };
   const resizing = new ResizeObserver(() => {
     if (surface.isConnected) return draw();
-    plot?.destroy();
+    if (!plot) return; // not on the page yet
+    plot.destroy();
     resizing.disconnect();
     removeEventListener("themechange", draw);
   });

@@ -11,7 +11,7 @@ const HEADINGS = ["Target", "Net", "95% interval", "Posts", "Negative", "Reposts
 function row({ id, name, mood }, complaint) {
   return [
     h("a", { href: link({ target: id, compare: null }), dir: "auto", data: { key: id } }, name),
-    h("b", { className: `tone ${toneOf(mood.net)}` }, signed(mood.net)),
+    h("b", { className: `tone ${toneOf(mood)}` }, signed(mood.net)),
     mood.posts ? interval(mood) : "–",
     count(mood.posts),
     mood.posts ? percent(mood.negative / mood.posts) : "–",
@@ -29,7 +29,7 @@ export function comparePage(ids) {
     table(HEADINGS, targets.map((target, index) => row(target, complaints[index]))));
   return {
     content: [head, card("Net sentiment", names, net), card("Side by side", null, figures)],
-    async load(_, period) {
+    async load(period) {
       const [targets, ...reasons] = await Promise.all([
         get("series", { ...period, target: ids }),
         ...ids.map((target) => get("reasons", { ...period, target })),

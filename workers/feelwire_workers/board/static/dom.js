@@ -12,6 +12,9 @@ export function h(tag, { style, data, ...properties } = {}, ...children) {
 
 export const empty = (...words) => h("p", { className: "empty" }, words);
 
+export const button = (text, onclick, key = text) =>
+  h("button", { type: "button", className: "button", data: { key }, onclick }, text);
+
 export function card(title, controls, ...content) {
   return h("section", { className: "card" },
     h("div", { className: "card-head" }, h("h2", {}, title), controls), content);
@@ -33,9 +36,11 @@ export function choices(label, options, chosen, choose) {
     }, text)));
 }
 
-// A part of the page that is rebuilt only when its data changes, and keeps the keyboard's place.
+// A part of the page that is rebuilt only when its data changes, and keeps the keyboard's
+// place and what the viewer has opened or closed.
 export function slot(build, className = "slot") {
   const element = h("div", { className });
+  const opened = new Map();
   let shown;
   element.show = (...data) => {
     const next = JSON.stringify(data);
@@ -43,6 +48,11 @@ export function slot(build, className = "slot") {
     shown = next;
     const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
     element.replaceChildren(...flat([build(...data)]));
+    for (const summary of element.querySelectorAll("summary[data-key]")) {
+      const { parentElement: details, dataset } = summary;
+      details.open = opened.get(dataset.key) ?? details.open;
+      summary.onclick = () => { opened.set(dataset.key, !details.open); };
+    }
     const keyed = [...element.querySelectorAll("[data-key]")];
     keyed.find((node) => node.dataset.key === key)?.focus({ preventScroll: true });
   };

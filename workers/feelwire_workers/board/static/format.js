@@ -5,7 +5,8 @@ export const count = (number) => Math.round(number).toLocaleString("en");
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const capital = (word) => word[0].toUpperCase() + word.slice(1);
-export const toneOf = (net) => (net > 0 ? "positive" : net < 0 ? "negative" : "neutral");
+// Only a figure that chance does not explain gets a colour.
+export const toneOf = (mood) => (mood.net_low > 0 ? "positive" : mood.net_high < 0 ? "negative" : "unclear");
 
 export function signed(share) {
   if (share === null) return "–";
@@ -31,7 +32,9 @@ export function ago(seconds) {
 
 export function change(mood, before) {
   if (mood.net === null || before.net === null) return null;
-  return `${signed(mood.net - before.net)} on the period before`;
+  const margin = Math.hypot(...[mood, before].map((each) => (each.net_high - each.net_low) / 2));
+  const moved = mood.net - before.net;
+  return Math.abs(moved) > Math.max(margin, 0.005) ? `${signed(moved)} on the period before` : "no clear change";
 }
 
 export function mainEmotion({ emotions }) {

@@ -68,9 +68,9 @@ async function refresh() {
   clearTimeout(timer);
   const turn = ++latest;
   try {
-    const status = await get("status");
+    const status = await get("status", { names: false });
     const { content, load } = currentPage();
-    const show = status.end && await load(status, periodOf(status));
+    const show = status.end && await load(periodOf(status));
     if (turn !== latest) return; // the viewer has moved on
     problem.hidden = true;
     showFreshness(status);

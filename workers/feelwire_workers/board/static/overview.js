@@ -1,13 +1,15 @@
 // Every target at a glance, under the latest alerts.
-import { alertList } from "./alerts.js";
+import { alertSlot } from "./alerts.js";
 import { get } from "./api.js";
-import { empty, h, slot } from "./dom.js";
+import { topComplaints } from "./complaints.js";
+import { button, empty, h, slot } from "./dom.js";
 import { change, count, counted, mainEmotion, percent, signed, toneOf } from "./format.js";
 import { go, link } from "./place.js";
 import { toolbar } from "./toolbar.js";
 
 const PAGE = 24;
 const MOST_COMPARED = 6;
+const SEARCHED_ABOVE = 8;
 
 function trend(steps) {
   const tallest = Math.max(3, ...steps.flat());
@@ -17,7 +19,7 @@ function trend(steps) {
       h("span", {}, h("span", {}, bar("positive", positive)), h("span", {}, bar("negative", negative)))));
 }
 
-function summary({ id, name, mood, before, trend: steps }, compared, toggle) {
+function summary({ id, name, mood, before, trend: steps }, complaints, compared, toggle) {
   const [emotion] = mainEmotion(mood) ?? [];
   const checked = compared.includes(id);
   const disabled = !checked && compared.length >= MOST_COMPARED;
@@ -28,7 +30,7 @@ function summary({ id, name, mood, before, trend: steps }, compared, toggle) {
         h("input", { type: "checkbox", checked, disabled, ariaLabel: `Compare ${name}`, data: { key: `compare ${id}` }, onchange: () => toggle(id) }),
         "Compare")),
     mood.posts ? [
-      h("p", {}, h("span", { className: `figure tone ${toneOf(mood.net)}` }, signed(mood.net)),
+      h("p", {}, h("span", { className: `figure tone ${toneOf(mood)}` }, signed(mood.net)),
         h("span", { className: "muted" }, " net sentiment")),
       trend(steps),
       h("p", { className: "meta" },
@@ -36,13 +38,14 @@ function summary({ id, name, mood, before, trend: steps }, compared, toggle) {
         h("span", {}, `${percent(mood.negative / mood.posts)} negative`),
         emotion && h("span", {}, `mostly ${emotion}`),
         change(mood, before) && h("span", {}, change(mood, before))),
+      mood.negative > 0 && h("div", { className: "complaint" }, h("h3", {}, "Top complaint"), complaints.line(id)),
     ] : empty("No posts in this period."));
 }
 
 export function overviewPage(refresh) {
   let compared = [], offset = 0;
   const head = toolbar(["targets"]);
-  const alerts = slot((found) => alertList(found));
+  const alerts = alertSlot(refresh);
   const search = h("input", { type: "search", placeholder: "Find a target", ariaLabel: "Find a target", oninput: () => turn(0) });
   function toggle(id) {
     compared = compared.includes(id) ? compared.filter((other) => other !== id) : [...compared, id];
@@ -52,29 +55,32 @@ export function overviewPage(refresh) {
     offset = to;
     refresh();
   }
-  const button = (text, onclick, key = text) =>
-    h("button", { type: "button", className: "button", data: { key }, onclick }, text);
+  const complaints = topComplaints();
   const cards = slot(({ total, targets }) => [
-    h("div", { className: "targets" }, targets.map((target) => summary(target, compared, toggle))),
+    h("div", { className: "targets" }, targets.map((target) => summary(target, complaints, compared, toggle))),
     !total && empty("No target has such a name."),
-    h("div", { className: "controls" },
-      compared.length > 1 && button(`Compare ${compared.length} targets`, () => go({ compare: compared }), "compare"),
+    total > PAGE && h("div", { className: "controls" },
       offset > 0 && button("Previous", () => turn(offset - PAGE)),
       offset + PAGE < total && button("Next", () => turn(offset + PAGE)),
-      total > PAGE && h("span", { className: "muted" }, `${count(offset + 1)} to ${count(offset + targets.length)} of ${count(total)}`)),
+      h("span", { className: "muted" }, `${count(offset + 1)} to ${count(offset + targets.length)} of ${count(total)}`)),
+    compared.length > 0 && h("div", { className: "controls tray" }, compared.length > 1
+      ? button(`Compare ${compared.length} targets`, () => go({ compare: compared }), "compare")
+      : "Tick another target to compare."),
   ]);
   return {
     content: [head, alerts, search, cards],
-    async load(status, period) {
-      const [targets, found] = await Promise.all([
-        get("targets", { ...period, search: search.value, offset, limit: PAGE }),
-        get("alerts", { ...period, limit: 5 }),
+    async load(period) {
+      const name = search.value;
+      const [overview, found] = await Promise.all([
+        get("targets", { ...period, search: name, offset, limit: PAGE }),
+        alerts.load(period),
       ]);
       return () => {
-        search.hidden = Object.keys(status.targets).length <= 8;
+        search.hidden = !name && overview.total <= SEARCHED_ABOVE;
         head.show("All targets", period);
-        alerts.show(found, link());
-        cards.show(targets, compared, link());
+        alerts.show(found);
+        complaints.update(overview.targets, period);
+        cards.show(overview, compared, link());
       };
     },
   };

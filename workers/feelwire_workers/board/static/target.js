@@ -1,13 +1,14 @@
 // One target: how its mood has moved, why, and the posts behind each figure.
-import { alertList } from "./alerts.js";
+import { alertSlot } from "./alerts.js";
 import { get } from "./api.js";
 import { legend, netChart, volumeChart } from "./charts.js";
-import { card, choices, empty, h, slot } from "./dom.js";
+import { button, card, choices, empty, h, slot } from "./dom.js";
 import { between, capital, change, count, counted, interval, mainEmotion, percent, signed, toneOf } from "./format.js";
 import { postList } from "./posts.js";
 import { toolbar } from "./toolbar.js";
 
 const REASONS_SHOWN = 8;
+const ALERTS_CHARTED = 20;
 const FIRST_POSTS = 10;
 const MOST_POSTS = 200;
 const TONES = ["positive", "neutral", "negative"];
@@ -22,9 +23,9 @@ function figures(mood, before) {
   const [emotion, felt] = mainEmotion(mood) ?? [];
   const certainty = mood.posts ? `95% interval ${interval(mood)}` : "No posts in this period";
   return [
-    figure("Net sentiment", signed(mood.net), [certainty, h("br"), change(mood, before)], `tone ${toneOf(mood.net)}`),
+    figure("Net sentiment", signed(mood.net), [certainty, h("br"), change(mood, before)], `tone ${toneOf(mood)}`),
     figure("Posts", count(mood.posts), `${count(mood.positive)} positive, ${count(mood.negative)} negative`),
-    figure("Reach", count(mood.posts + mood.reposts), `posts and ${counted(mood.reposts, "repost")}`),
+    figure("Reach", count(mood.posts + mood.reposts), `with ${counted(mood.reposts, "repost")}`),
     figure("Main emotion", emotion ? capital(emotion) : "–", emotion && `in ${percent(felt / mood.posts)} of posts`),
   ];
 }
@@ -41,14 +42,14 @@ function reasonList(reasons, comparable, pick) {
     h("ol", {}, reasons.map((reason, rank) => {
       const rise = Math.round(reason.posts - reason.before);
       const value = [
-        comparable && rise !== 0 && h("small", { className: "muted" }, `${rise > 0 ? "▲" : "▼"} ${count(Math.abs(rise))} `),
+        comparable && rise !== 0 && h("small", { className: "muted" }, reason.before ? `${rise > 0 ? "▲" : "▼"} ${count(Math.abs(rise))}` : "new"),
         h("b", {}, reason.estimated && "≈", count(reason.posts)),
       ];
       const label = h("q", { dir: "auto" }, reason.text);
       return bar(`reason ${rank}`, label, value, reason.posts / largest, reason.polarity, () => pick(reason));
     })),
     h("p", { className: "readout" },
-      comparable ? "▲ and ▼ are against the period before. " : "No posts in the period before to compare with. ",
+      comparable ? "▲ and ▼ are against the period before. " : "The period before has no such posts to compare with. ",
       reasons[0].estimated && "≈ is estimated from a fair sample."),
   ];
 }
@@ -59,7 +60,7 @@ function emotionList({ emotions, posts }, pick) {
   return h("ol", {}, felt.map(([emotion, number]) => {
     const label = emotion === "none" ? "No emotion" : capital(emotion);
     const tone = EMOTION_TONES[emotion] ?? "negative";
-    return bar(emotion, label, h("b", {}, percent(number / posts)), number / posts, tone, () => pick(label, emotion));
+    return bar(emotion, label, h("b", {}, number / posts < 0.005 ? "<1%" : percent(number / posts)), number / posts, tone, () => pick(label, emotion));
   }));
 }
 
@@ -87,7 +88,7 @@ export function targetPage(target, refresh) {
 
   const head = toolbar(["series", "reasons", "posts"], [target]);
   const numbers = slot(figures, "figures");
-  const alerts = slot((found) => alertList(found, pickReason));
+  const alerts = alertSlot(refresh, pickReason);
   const net = netChart(pickTime);
   const volume = volumeChart(pickTime);
   const reasonChoices = slot(() => [
@@ -105,10 +106,8 @@ export function targetPage(target, refresh) {
   ], "controls");
   const posts = slot((found, limit) => [
     found.length ? postList(found) : empty("No stored post matches."),
-    found.length === limit && limit < MOST_POSTS && h("p", {}, h("button", {
-      type: "button", className: "button", data: { key: "more" },
-      onclick: () => ask("posts", { limit: Math.min(MOST_POSTS, limit * 3) }),
-    }, "Show more")),
+    found.length === limit && limit < MOST_POSTS
+      && h("p", {}, button("Show more", () => ask("posts", { limit: Math.min(MOST_POSTS, limit * 3) }))),
   ]);
   const postsCard = Object.assign(card("Posts", postChoices, posts), { tabIndex: -1, id: "posts" });
 
@@ -126,10 +125,10 @@ export function targetPage(target, refresh) {
           card("Volume and reach", legend([...TONES.map((tone) => [tone, tone]), ["reposts", "dashed"]]), volume)),
         h("div", {}, card("Reasons", reasonChoices, reasons), card("Emotions", null, emotions))),
       postsCard],
-    async load(_, period) {
+    async load(period) {
       const [[series], found, ranked, listed] = await Promise.all([
         get("series", { target, ...period }),
-        get("alerts", { target, ...period }),
+        alerts.load({ target, ...period }, ALERTS_CHARTED),
         get("reasons", { target, ...period, ...asked.reasons }),
         loadPosts(period),
       ]);
@@ -140,7 +139,7 @@ export function targetPage(target, refresh) {
         net.show([series], found);
         volume.show(series);
         reasonChoices.show(asked.reasons);
-        reasons.show(ranked.slice(0, REASONS_SHOWN), series.before.posts > 0);
+        reasons.show(ranked.slice(0, REASONS_SHOWN), series.before[asked.reasons.polarity] > 0);
         emotions.show(series.mood);
         postChoices.show(asked.behind, asked.posts);
         posts.show(listed, asked.behind?.keys ? null : asked.posts.limit);
