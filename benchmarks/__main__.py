@@ -20,6 +20,7 @@ def main() -> int:
         parser.error(f"there is no folder {options.data}")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     print(table_row("What", "Measured", "Target", "Verdict"), "|---|--:|---|---|", sep="\n")
     sys.stdout.flush()
     # A process for each part, so that none inherits another's imports, caches or memory.

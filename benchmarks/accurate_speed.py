@@ -3,6 +3,7 @@
 Needs the `train` extra. The peer's classifier layer is untrained, which does not change its cost.
 """
 
+import logging
 import random
 import tempfile
 import warnings
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 import feelwire
 from benchmarks.timing import Figure, in_turns
@@ -78,8 +79,7 @@ def peers(folder: Path) -> dict[str, Job]:
 
 
 def figures(data: Path) -> Iterator[Figure]:
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    logging.disable(logging.WARNING)  # the peer's tools warn of its untrained layer, and more
     torch.set_num_threads(1)
     torch.set_grad_enabled(False)
     examples = [example for name in SETS for example in read_examples(data, name)]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from benchmarks.timing import table_row
 from deploy.local.services import UnavailableError
+from feelwire.errors import FeelwireError
 
 PARTS = ("accurate", "fast", "scorer", "score", "ingest", "start")
 
@@ -16,7 +17,7 @@ def measure(part: str, data: Path) -> bool:
         for figure in import_module(f"benchmarks.{part}_speed").figures(data):
             print(figure, flush=True)
             met &= not figure.missed
-    except (ModuleNotFoundError, UnavailableError) as error:
+    except (FeelwireError, ModuleNotFoundError, UnavailableError) as error:
         print(table_row(f"{part}: {error}", "", "", "not run"), flush=True)
         return False
     return met

@@ -34,7 +34,7 @@ def figures(data: Path) -> Iterator[Figure]:
             rig.add_scorer()
             yield from _one_scorer(model, rig, backlogs)
             if model == "accurate":
-                yield _two_scorers(rig, backlogs)
+                yield from _two_scorers(rig, backlogs)
 
 
 def _one_scorer(model: str, rig: Rig, backlogs: "_Backlogs") -> Iterator[Figure]:
@@ -53,7 +53,7 @@ def _one_scorer(model: str, rig: Rig, backlogs: "_Backlogs") -> Iterator[Figure]
     yield Figure(f"{name}: Redis's memory for a post", stored / 1000, "{:.1f} kB")
 
 
-def _two_scorers(rig: Rig, backlogs: "_Backlogs") -> Figure:
+def _two_scorers(rig: Rig, backlogs: "_Backlogs") -> Iterator[Figure]:
     """By the clock, with Kafka and Redis on the same cores."""
 
     def joined() -> bool:
@@ -61,17 +61,18 @@ def _two_scorers(rig: Rig, backlogs: "_Backlogs") -> Figure:
         stages = ("score", "record")
         return all(rig.scorers[1].metric("feelwire_records_total", stage=s) for s in stages)
 
-    def rate() -> float:
-        posts = 2 * TURN["accurate"] * len(rig.scorers)
+    def costs_a_post() -> tuple[float, float]:
+        posts, before = 2 * TURN["accurate"] * len(rig.scorers), backlogs.cpu
         backlogs.clear(posts)
-        return posts / backlogs.last_wall
+        return backlogs.last_wall / posts, (backlogs.cpu - before) / posts
 
-    one = rate()
+    wall_of_one, cpu_of_one = costs_a_post()
     rig.add_scorer()
     wait_until(joined, "the second scorer to take its share")
-    cores = min(2, available_cpus())
-    name = f"Two scorers against one, on {cores} cores"
-    return Figure(name, rate() / one, "{:.2f}×", at_least=cores * 0.9)
+    wall, cpu = costs_a_post()
+    cores, name = min(2, available_cpus()), "Two scorers against one"
+    yield Figure(f"{name}, on {cores} cores", wall_of_one / wall, "{:.2f}×", at_least=cores * 0.9)
+    yield Figure(f"{name}: CPU time for a post", cpu / cpu_of_one, "{:.2f}×")
 
 
 class _Backlogs:
