@@ -1,27 +1,23 @@
-"""Looks for a target's incidents in the store, and says what each is about."""
+"""Looks for a target's incidents in the store."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from feelwire.alerts import Alert, RisingReason, incident_id
+from feelwire.alerts import Alert
+from feelwire.explanation import alert_for
 from feelwire.layout import DAY, FIVE_MINUTES, HOUR, reach_field
-from feelwire.periods import Period, moment
+from feelwire.periods import Period
 from feelwire.reasons import novelty, shipped_space
-from feelwire.records import Emotion
-from feelwire.spikes import QUIET, Counts, Spike, Thresholds, counts_needed, find_spikes
+from feelwire.spikes import QUIET, Counts, Thresholds, counts_needed, find_spikes
 from feelwire.vectors import Floats
 from feelwire.view import REASON_SAMPLE, View
-from feelwire.view.results import Mood
 
 _REPOSTS = reach_field("negative")
-_REASONS = 3
-_KEYS_PER_REASON = 10
-_EXAMPLES = 9  # some to spare, for those that are deleted later
 _WINDOW_SAMPLE = 200
 _FOLLOWED_FOR = 6 * HOUR
 
@@ -59,12 +55,17 @@ def new_alerts(
 
     One is live if it ended no more than `lateness` seconds before `now`.
     """
+    # No window touches more than two clock hours, and most targets never have enough in two.
+    touched = Period.covering(period.start - HOUR, period.end, HOUR)
+    by_hour = tallies(view, [(target_id, Period(t, t + HOUR)) for t in range(*touched, HOUR)])
+    if not any(may_spike(thresholds, *pair) for pair in pairwise(by_hour)):
+        return []
     hours, minutes = counts_needed(Period(period.start, period.end + _FOLLOWED_FOR))
     hourly = _counts(view, target_id, hours, HOUR)
     fine = _counts(view, target_id, minutes, FIVE_MINUTES, hourly)
     evidence = _StoredEvidence(view, target_id)
     return [
-        _alert(view, target_id, spike, spike.period.end >= now - lateness)
+        alert_for(view, target_id, spike, spike.period.end >= now - lateness)
         for spike in find_spikes(hourly, fine, period, thresholds, evidence, now)
         if not view.alerts(target_id, Period(spike.period.start - QUIET, spike.period.end + QUIET))
     ]
@@ -102,59 +103,3 @@ def _counts(
     asked = [(target_id, Period(start, start + width)) for start in starts[read].tolist()]
     table[:, read] = np.array(tallies(view, asked)).reshape(-1, 3).T
     return Counts(period.start, *table)
-
-
-def _alert(view: View, target_id: str, spike: Spike, live: bool) -> Alert:
-    period = spike.period
-    (mood,) = view.moods([(target_id, period)])
-    if spike.trigger == "viral":
-        reposted = view.reposted(target_id, period, "negative")[:_EXAMPLES]
-        glances, size = [glance for glance, _ in reposted], sum(n for _, n in reposted[:1])
-        reasons = [RisingReason(1, 0, False, (g.key,)) for g in glances[:1] if g.cause]
-        felt = [glance.emotion for glance in glances[:1]]
-    else:
-        (sample,) = view.samples([(target_id, period, "negative")])
-        glances = [glance for glance, _ in sample]
-        size, reasons = mood.negative, _rising(view, target_id, period)
-        felt = [glance.emotion for glance in glances]
-    # The most typical post of each reason, then the next most typical.
-    typical = [
-        key for rank in range(3) for reason in reasons for key in reason.keys[rank : rank + 1]
-    ]
-    return Alert(
-        id=incident_id(target_id, period.start),
-        target=view.name(target_id),
-        target_id=target_id,
-        trigger=spike.trigger,
-        start=moment(period.start),
-        end=moment(period.end),
-        size=size,
-        usual=round(spike.usual, 1),
-        negative_share=_negative_share(mood),
-        usual_negative_share=round(spike.usual_share, 3),
-        emotion=_main(felt),
-        reasons=tuple(reasons),
-        examples=tuple(dict.fromkeys([*typical, *(g.key for g in glances)]))[:_EXAMPLES],
-        live=live,
-    )
-
-
-def _rising(view: View, target_id: str, period: Period) -> list[RisingReason]:
-    """Against the day before: the half hour before a spike holds too few posts to go by."""
-    stored_from = next(iter(view.days(target_id)), period.start)
-    before = Period(max(stored_from, period.start - DAY), period.start)
-    reasons = sorted(view.reasons(target_id, period, "negative", before), key=lambda r: -r.rise)
-    return [
-        RisingReason(r.posts, r.before, r.estimated, tuple(r.keys[:_KEYS_PER_REASON]))
-        for rank, r in enumerate(reasons[:_REASONS])
-        if r.rise > (1 if rank else 0)
-    ]
-
-
-def _negative_share(mood: Mood) -> float:
-    return round(mood.negative / max(mood.posts, 1), 3)
-
-
-def _main(emotions: list[Emotion]) -> Emotion:
-    felt = Counter(emotion for emotion in emotions if emotion != "none")
-    return felt.most_common(1)[0][0] if felt else "none"

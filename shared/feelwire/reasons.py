@@ -84,6 +84,11 @@ def group(vectors: Floats, weights: Floats, similarity: float = SIMILARITY) -> l
     return groups
 
 
+def warm_up() -> None:
+    """Loads all that grouping needs."""
+    _linked(shipped_space().embed(["one", "two"]), SIMILARITY)
+
+
 def novelty(vectors: Floats, usual: Floats) -> float:
     """By how many standard deviations two sets of phrases differ, against a random deal of both."""
     if min(len(vectors), len(usual)) < _LEAST_COMPARED:

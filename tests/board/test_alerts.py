@@ -66,7 +66,7 @@ def test_an_archive_gives_the_same_alerts_in_any_order_and_however_interrupted(t
 def test_an_alert_names_what_rose_and_forgets_deleted_posts(embedded):
     angry = burst(NOON)
     view = embedded.record(ordinary(NOON + HOUR) + angry).view
-    incident = view.incident(*view.alerts("acme"))
+    incident = view.incidents(view.alerts("acme"))[0]
     assert incident.headline == "61 negative posts in 20 minutes, against fewer than 1 usually"
     assert [(r.text in BAGS, r.posts) for r in incident.reasons] == [(True, 60)]
     assert (incident.emotion, len(incident.examples)) == ("anger", 3)
@@ -74,17 +74,17 @@ def test_an_alert_names_what_rose_and_forgets_deleted_posts(embedded):
 
     first = incident.examples[0].key
     view = embedded.record([Deletion(key=first)]).view
-    examples = [post.key for post in view.incident(*view.alerts("acme")).examples]
+    examples = [post.key for post in view.incidents(view.alerts("acme"))[0].examples]
     assert len(examples) == 3
     assert first not in examples
     view = embedded.record([Deletion(key=post.key) for post in angry]).view
-    assert not any(cause in repr(view.incident(*view.alerts("acme"))) for cause in BAGS)
+    assert not any(cause in repr(view.incidents(view.alerts("acme"))[0]) for cause in BAGS)
 
 
 def test_a_viral_post_is_the_first_example(embedded):
     post = scored(NOON - 5 * HOUR, cause=BAGS[0], emotion="disgust")
     view = embedded.record([*ordinary(NOON), post, *reposts(post, range(NOON, NOON + 900, 3))]).view
-    incident = view.incident(*view.alerts("acme"))
+    incident = view.incidents(view.alerts("acme"))[0]
     assert (incident.trigger, incident.size, incident.emotion) == ("viral", 300, "disgust")
     assert (incident.examples[0].key, incident.reasons[0].text) == (post.key, BAGS[0])
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from feelwire.alerts import Alert
-from feelwire.view.results import Incident, Reason, ShownPost
+from feelwire.layout import Entry
+from feelwire.view.results import Incident, Reason, shown_posts
 
 EXAMPLES = 3
 
@@ -12,7 +13,8 @@ def keys_of(alert: Alert) -> list[str]:
     return [*alert.examples, *(key for reason in alert.reasons for key in reason.keys)]
 
 
-def tell(alert: Alert, target: str, posts: Mapping[str, ShownPost]) -> Incident:
+def tell(alert: Alert, target: str, entries: Mapping[str, Entry]) -> Incident:
+    posts = shown_posts(alert.target_id, keys_of(alert), entries)
     reasons = []
     for rising in alert.reasons:
         causes = {

@@ -1,13 +1,13 @@
 """What a view answers with. Plain dataclasses, so that the API's schema comes from them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import quote
 
 from feelwire.alerts import Trigger
-from feelwire.layout import reach_field
+from feelwire.layout import DAY, Entry, reach_field
 from feelwire.records import EMOTIONS, POLARITIES, Emotion, Opinion, Polarity
 
 
@@ -98,6 +98,23 @@ class ShownPost:
     @property
     def cause_text(self) -> str | None:
         return self.text[self.cause.start : self.cause.end] if self.cause else None
+
+
+def shown_posts(
+    target_id: str, keys: Iterable[str], entries: Mapping[str, Entry]
+) -> dict[str, ShownPost]:
+    """By key, those that still exist and still mention the target."""
+    return {
+        key: ShownPost.of(key, entry.post.created_at, opinion, _reposts(entry))
+        for key in keys
+        if (entry := entries.get(key)) and entry.post
+        for opinion in entry.post.opinions
+        if opinion.target_id == target_id
+    }
+
+
+def _reposts(entry: Entry) -> int:
+    return sum(amount for cell, amount in entry.reach.items() if cell.startswith(f"{DAY}:"))
 
 
 def _link(source: str | None, post_id: str) -> str | None:

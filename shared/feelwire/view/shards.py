@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from feelwire import layout
-from feelwire.layout import DAY, Entry, Glance, ShardReader
+from feelwire.layout import Entry, Glance, ShardReader
 from feelwire.periods import Bucket
 from feelwire.records import Polarity
 from feelwire.view.samples import Drawn, Wanted, draw
@@ -86,7 +86,3 @@ class Shards:
             for members, more in zip(merged, shard.rankings(names, limit), strict=True):
                 members += more
         return merged
-
-
-def total_reposts(entry: Entry) -> int:
-    return sum(amount for cell, amount in entry.reach.items() if cell.startswith(f"{DAY}:"))

@@ -22,9 +22,9 @@ from feelwire.records import POLARITIES, Emotion, Polarity
 from feelwire.view.extent import extent
 from feelwire.view.incidents import keys_of, tell
 from feelwire.view.ranking import rank_reasons
-from feelwire.view.results import Incident, Mood, Point, Reason, ShownPost
+from feelwire.view.results import Incident, Mood, Point, Reason, ShownPost, shown_posts
 from feelwire.view.samples import Drawn, Wanted
-from feelwire.view.shards import Shards, Totals, total_reposts
+from feelwire.view.shards import Shards, Totals
 
 REASON_SAMPLE = 500
 
@@ -116,14 +116,7 @@ class View:
 
     def posts(self, target_id: str, keys: Sequence[str]) -> list[ShownPost]:
         """Those that still exist, and still mention the target."""
-        entries = self._shards.entries(keys)
-        return [
-            ShownPost.of(key, entry.post.created_at, opinion, total_reposts(entry))
-            for key in dict.fromkeys(keys)
-            if (entry := entries.get(key)) and entry.post
-            for opinion in entry.post.opinions
-            if opinion.target_id == target_id
-        ]
+        return list(shown_posts(target_id, keys, self._shards.entries(keys)).values())
 
     def latest(
         self,
@@ -167,9 +160,11 @@ class View:
                 names.append(alerts.alert_name(alert_id))
         return [alerts.decode_alert(raw) for raw in self._alert_shard.values(names[:limit]) if raw]
 
-    def incident(self, alert: Alert) -> Incident:
-        posts = {post.key: post for post in self.posts(alert.target_id, keys_of(alert))}
-        return tell(alert, self.targets.get(alert.target_id, alert.target), posts)
+    def incidents(self, found: Sequence[Alert]) -> list[Incident]:
+        entries = self._shards.entries(key for alert in found for key in keys_of(alert))
+        return [
+            tell(alert, self.targets.get(alert.target_id, alert.target), entries) for alert in found
+        ]
 
     def _buckets(self, target_id: str, period: Period) -> Sequence[Bucket]:
         """Of a long period only days with counts are read, so a century costs little."""

@@ -174,7 +174,7 @@ def alerts(
 ) -> Response:
     """Alerts that touch the period, the latest first."""
     found = view.alerts(None if target is None else known_target(view, target), period, limit)
-    return _json([view.incident(alert) for alert in found])
+    return _json(view.incidents(found))
 
 
 @router.get("/export.csv", response_class=exports.CsvResponse)

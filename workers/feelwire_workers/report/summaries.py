@@ -53,7 +53,7 @@ def summaries(view: View, target_ids: Sequence[str], period: Period) -> Iterator
                 reposts=mood.reposts,
                 emotions=mood.emotions,
                 causes=sorted(causes[target_id], key=lambda cause: -cause.posts),
-                alerts=[view.incident(alert) for alert in view.alerts(target_id, period)],
+                alerts=view.incidents(view.alerts(target_id, period)),
             )
 
 

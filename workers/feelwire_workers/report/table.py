@@ -31,8 +31,8 @@ def print_table(view: View, period: Period) -> None:
         console.print(_table(reports))
         if (quieter := len(view.targets) - len(reports)) > 0:
             console.print(f"And {quieter:,} targets with fewer posts: pipe the report for all.\n")
-        for alert in reversed(alerts[:_ALERTS_SHOWN]):
-            _print_incident(console, view.incident(alert))
+        for incident in reversed(view.incidents(alerts[:_ALERTS_SHOWN])):
+            _print_incident(console, incident)
         if (earlier := len(alerts) - _ALERTS_SHOWN) > 0:
             console.print(f"\nAnd {earlier:,} earlier: see the board, or give --until.")
         if any(cause.estimated for report in reports for cause in report.causes):

@@ -156,7 +156,7 @@ class AlertStage:
         self._mirror.catch_up()
 
     def _deliver_next(self) -> bool:
-        return self._webhooks.deliver_next(lambda alert: self._views.open().incident(alert))
+        return self._webhooks.deliver_next(lambda alert: self._views.open().incidents([alert])[0])
 
     def _thresholds(self, target_id: str) -> Thresholds | None:
         own = self._watch.current().alerting(target_id)
