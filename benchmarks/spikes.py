@@ -125,7 +125,9 @@ def month(
         near = (times > start - 11 * DAY) & (times < start + within)
         timeline = Timeline(
             posts,
-            np.concatenate([times[near], start + random.integers(BURST, size=len(planted))]),
+            np.concatenate(
+                [times[near], start + np.sort(random.integers(BURST, size=len(planted)))]
+            ),
             np.concatenate([chosen[near], planted]),
         )
         return timeline.first_alert(start, start + within, thresholds)
@@ -135,10 +137,11 @@ def month(
         start = int(random.integers(2 * HOUR, (DAYS - 1) * DAY))
         usual = rates[start // 60 :][: BURST // 60].sum()
         reason = random.choice(np.unique(reasons[reasons != ""]))
-        complaints = np.flatnonzero(reasons == reason)
+        # Each is used before any comes again: a repeated phrase would give the burst away.
+        complaints = random.permutation(np.flatnonzero(reasons == reason))
         extra = max(LEAST_EXTRA, round(2 * usual * np.mean(own == "negative")))
         tally["bursts"] += 1
-        if alert := alert_on(random.choice(complaints, extra), start, DEADLINE):
+        if alert := alert_on(np.resize(complaints, extra), start, DEADLINE):
             # A reason counts as the planted one if the post that names it has that label.
             named = [posts[int(r.keys[0].partition(":")[0])].reason for r in alert.reasons]
             tally.update(caught=1, named=int(reason in named))
@@ -146,9 +149,8 @@ def month(
             extra = max(LEAST_EXTRA, round((CROWDS[number] - 1) * usual))
             crowd = random.choice(len(posts), extra, p=odds)
             tally.update(crowds=1, plain=bool(alert_on(crowd, start, BURST)))
-            negative = labels[crowd] == "negative"
-            topical = np.where(negative, random.choice(complaints, extra), crowd)
-            tally["topical"] += bool(alert_on(topical, start, BURST))
+            np.place(crowd, labels[crowd] == "negative", complaints)
+            tally["topical"] += bool(alert_on(crowd, start, BURST))
     return tally
 
 

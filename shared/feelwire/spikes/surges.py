@@ -16,7 +16,7 @@ from feelwire.spikes.windows import Windows
 _LEAST_RISE = 2.5  # of the negative posts alone
 _LEAST_NOVELTY, _MOST_NOVELTY = -2.0, 8.0  # that is believed
 _SHARE_ALONE = 1.3  # on top of the threshold
-_OTHERS_SPILL = 2.5  # how far an incident may lift the other posts without showing in the share
+_OTHERS_SPILL = 3.0  # how far an incident may lift the other posts without showing in the share
 _CHANGE, _CHANGE_PER_DOUBLING = 1.7, 0.7
 _SMALL_SURGE = 20  # extra negative posts
 
@@ -57,7 +57,10 @@ def _novelty_needed(windows: Windows, least: Thresholds) -> Series:
     rise = _surprise(negative, usual, wobble + odds_wobble * (1 - share) ** 2)
     others_rise = _surprise(other, posts - usual, wobble)
     risen = stands_out(usual) & (rise >= _LEAST_RISE)
-    risen &= by_share >= np.minimum(others_rise - _OTHERS_SPILL, least.surprise)
+    # A crowd lifts the other posts too. Only the busiest window may say that this is none, or
+    # one of them would by chance.
+    no_crowd = by_share >= np.minimum((others_rise - _OTHERS_SPILL) / 2, least.surprise)
+    risen &= np.take_along_axis(no_crowd, by_volume.argmax(axis=0, keepdims=True), axis=0)
     # Volume says nothing after a gap in collection.
     risen &= ~windows.after_gap() | (by_share >= least.surprise)
 
