@@ -31,8 +31,9 @@ def audit_topics(bus: Bus) -> Audit:
         fields = [(o, f"reach_{o['polarity']}") for o in reposted.get("opinions", [])]
         fields += [(o, o[of]) for o in value.get("opinions", []) for of in ("polarity", "emotion")]
         counts.update(
-            (f"counts:{width}:{time - time % width}:{opinion['target_id']}", field)
+            (f"counts:{width}:{time - time % width}:{target}", counted)
             for opinion, field in fields
+            for target, counted in ((opinion["target_id"], field), ("", "any"))
             for width in (300, 3_600, 86_400)
         )
     letters = [json.loads(m.value or "") for m in read_all(bus, Topic.DEAD_LETTERS)]
