@@ -30,32 +30,34 @@ TEACHING = Stage(
 )
 DISTILLING = Stage(
     draws={
-        "guessed": 3_500_000,
-        "rewritten": 4_300_000,
-        "labelled": 450_000,
-        "written": 450_000,
-        "spliced": 100_000,
-        "dong": 100_000,
-        "semeval": 350_000,
-        "messages": 100_000,
-        "emotions": 40_000,
-        "news": 70_000,
-        "mams": 90_000,
-        "laptops": 20_000,
-        "prose": 80_000,
+        "guessed": 4_480_000,
+        "rewritten": 5_180_000,
+        "labelled": 385_000,
+        "written": 385_000,
+        "spliced": 84_000,
+        "dong": 63_000,
+        "semeval": 294_000,
+        "messages": 91_000,
+        "emotions": 35_000,
+        "news": 63_000,
+        "mams": 77_000,
+        "laptops": 14_000,
+        "prose": 49_000,
     },
     rate=3e-4,
-    pieces_a_batch=12_000,
-    naming=Naming(changed=0.5, twinned=0.5),
+    pieces_a_batch=22_000,
+    naming=Naming(changed=0.4, twinned=0.6),
     temperature=2.0,
-    twin_weight=5.0,
+    twin_weight=40.0,
 )
-HIDDEN_UNITS = 1536  # of MiniLM's 1,536 in each feed-forward layer
+HIDDEN_UNITS = 1152  # of MiniLM's 1,536 in each feed-forward layer
 SAMPLED_POSTS = 800
 
-# How the trained heads become the served ones.
-STANCE_SHARE = 0.0
-POLARITY_SHIFT = (0.0, 0.0, 0.0)  # negative, neutral, positive
-NO_EMOTION_SHIFT = 0.0
-PRESENCE_SHIFT = (0.0, 0.0)  # cue, cause
-TEMPERATURE = 1.0
+# The crowds call a plain plan or mention positive; our own labels pull that back toward neutral.
+STANCE_SHARE = 0.3
+# Added to the served heads' logits: posts that name a brand hold more complaints than most.
+POLARITY_SHIFT = (0.5, 0.0, 0.0)  # negative, neutral, positive
+NO_EMOTION_SHIFT = -0.5
+PRESENCE_SHIFT = (0.0, -0.25)  # cue, cause
+CAUSE_WORD_SHIFT = 0.9  # toward longer causes
+TEMPERATURE = 1.9  # the teachers are too sure of themselves

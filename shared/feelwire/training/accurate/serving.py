@@ -1,10 +1,11 @@
 """From the trained student to the files of a model folder."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 
 import torch
 
-from feelwire.models.accurate.heads import Heads
+from feelwire.models.accurate.heads import CAUSE, Heads
 from feelwire.models.accurate.model import HEADS_FILE, NETWORK_FILE, VOCABULARY_FILE
 from feelwire.records import EMOTIONS
 from feelwire.training.accurate import recipe
@@ -16,14 +17,16 @@ from feelwire.training.accurate.network import Network, by_head
 def model_files(
     student: Network, vocabulary: Sequence[str], sample: Sequence[Batch]
 ) -> dict[str, bytes]:
+    student = deepcopy(student).cpu()
+    student.inside.bias.data[CAUSE] += recipe.CAUSE_WORD_SHIFT
     return {
-        NETWORK_FILE: export_network(student.cpu(), sample),
+        NETWORK_FILE: export_network(student, sample),
         VOCABULARY_FILE: "\n".join(vocabulary).encode(),
-        HEADS_FILE: served_heads(student).to_bytes(),
+        HEADS_FILE: _served_heads(student).to_bytes(),
     }
 
 
-def served_heads(student: Network) -> Heads:
+def _served_heads(student: Network) -> Heads:
     columns = torch.cat([student.heads.weight.T, student.heads.bias[None]]).detach()
     heads = {name: part.T for name, part in by_head(columns).items()}
     polarity = heads["polarity"].lerp(heads["stance"], recipe.STANCE_SHARE).numpy()
