@@ -13,7 +13,7 @@ from feelwire_workers.settings import Settings
 
 DEPLOY = Path(__file__).parent
 TOPICS = DEPLOY / "strimzi/topics.yaml"
-MONITORING = DEPLOY.parent / "docs/monitoring.md"
+OPERATIONS = DEPLOY.parent / "docs/operations.md"
 
 _METRICS_TABLE = re.compile(r"^\| Metric \|.*\n(\|.*\n)*", re.MULTILINE)
 
@@ -62,10 +62,10 @@ def strimzi_topics() -> str:
 
 
 def generated() -> dict[Path, str]:
-    page = MONITORING.read_text(encoding="utf-8")
+    page = OPERATIONS.read_text(encoding="utf-8")
     return {
         TOPICS: strimzi_topics(),
-        MONITORING: _METRICS_TABLE.sub(lambda _: metrics_table(), page),
+        OPERATIONS: _METRICS_TABLE.sub(lambda _: metrics_table(), page),
     }
 
 

@@ -1,4 +1,4 @@
-# feelwire with its servers and monitoring, on one machine. See docs/deployment.md.
+# feelwire with its servers and monitoring, on one machine. See docs/operations.md.
 name: feelwire
 
 x-service: &service

@@ -90,7 +90,7 @@ def test_each_pod_gets_the_settings_and_only_its_own_secrets(
 
 
 def test_the_manuals_values_work_together():
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)
     values = merged(*map(yaml.safe_load, blocks), strimzi_values())
     assert "kind: PrometheusRule" in helm("template", "feelwire", values=values)
 

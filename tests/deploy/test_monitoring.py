@@ -29,7 +29,7 @@ def test_each_rule_is_tested_firing_and_has_a_runbook_entry():
     tests = yaml.safe_load(RULE_TESTS.read_text())["tests"]
     cases = [case for test in tests for case in test["alert_rule_test"]]
     assert {case["alertname"] for case in cases if case.get("exp_alerts")} == ALERTS
-    assert set(re.findall(r"### (Feelwire\w+)", generate.MONITORING.read_text())) == ALERTS
+    assert set(re.findall(r"\| (Feelwire\w+)", generate.OPERATIONS.read_text())) == ALERTS
 
 
 def test_the_dashboards_queries_are_promql(tmp_path):

@@ -1,5 +1,5 @@
 # Compose loads this file as it is, and the chart puts its release's job in every selector.
-# docs/monitoring.md has a runbook entry for each alert.
+# docs/operations.md has a runbook entry for each alert.
 #
 # increase() is blind to a counter that first appears above 0, so where one event matters,
 # a second clause finds the series that are new.
