@@ -1,7 +1,7 @@
 """What earlier releases stored still opens, whole. Add a folder for a new format; edit none.
 
 Each folder holds a state folder and the same store as Redis commands, from model-written posts,
-and a fast model cut down to the words of a few posts, with the answers that it gave.
+and a tiny model of each kind, with the answers that it gave.
 """
 
 import gzip
@@ -100,12 +100,14 @@ def test_what_was_learned_opens(state):
     assert learner.learn([Sample(text="what a zorbly morning", label="positive")])["learned"] == 1
 
 
-def test_a_fast_model_gives_the_same_answers(frozen, tmp_path):
-    with tarfile.open(frozen / "fast-model.tar.xz") as archive:
+@pytest.mark.parametrize("kind", ["fast", "accurate"])
+def test_a_model_gives_the_same_answers(frozen, kind, tmp_path):
+    with tarfile.open(frozen / f"{kind}-model.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     analyzer, given = Analyzer(tmp_path), json.loads((tmp_path / "answers.json").read_text())
     for text, score, *answer in given["opinions"]:
         (opinion,) = analyzer.analyze(text, ["Acme"])
         assert [opinion.polarity, opinion.emotion, opinion.cause and opinion.cause.text] == answer
         assert opinion.score == pytest.approx(score, abs=0.0015)
-    assert checksum_of(analyzer.model) == given["checksum"], "published vectors are tied to it"
+    if kind == "fast":
+        assert checksum_of(analyzer.model) == given["checksum"], "published vectors are tied to it"
