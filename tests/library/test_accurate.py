@@ -32,7 +32,7 @@ def files():
 
 @pytest.fixture(scope="module")
 def model(files):
-    return AccurateModel.from_files("accurate-1", files)
+    return AccurateModel.from_files("accurate-2", files)
 
 
 @pytest.fixture(scope="module")
@@ -162,7 +162,7 @@ def test_a_learned_word_is_read_as_its_stand_in(model, analyzer):
         plain.score,
         plain.cause.text.replace("terrible", "SNORGLY"),
     )
-    assert (opinion.model, plain.model) == ("accurate-1+vectors-12", "accurate-1+vectors-0")
+    assert (opinion.model, plain.model) == ("accurate-2+vectors-12", "accurate-2+vectors-0")
 
 
 def test_a_name_never_takes_on_a_stand_in(model, analyzer):
