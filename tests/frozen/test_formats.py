@@ -100,6 +100,13 @@ def test_what_was_learned_opens(state):
     assert learner.learn([Sample(text="what a zorbly morning", label="positive")])["learned"] == 1
 
 
+@pytest.mark.parametrize("model", ["accurate", "fast"])
+def test_the_shipped_models_use_the_pinned_vectors(state, tmp_path, model):
+    (tmp_path / "posts.jsonl").write_text('{"id": "1", "text": "Acme is so zorbly"}')
+    result = run({}, "score", tmp_path / "posts.jsonl", "--state", state, "--model", model)
+    assert json.loads(result.stdout)["model"].endswith("+vectors-1"), result.stderr
+
+
 @pytest.mark.parametrize("kind", ["fast", "accurate"])
 def test_a_model_gives_the_same_answers(frozen, kind, tmp_path):
     with tarfile.open(frozen / f"{kind}-model.tar.xz") as archive:

@@ -2,6 +2,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import count
 
@@ -9,6 +10,7 @@ import pytest
 
 from feelwire.errors import InvalidInputError
 from feelwire.learning.learned import checksum, checksum_of
+from feelwire.models.fast import FastModel
 from feelwire_workers import vector_topic
 from feelwire_workers.bus import open_bus
 from feelwire_workers.bus.base import Outgoing
@@ -27,18 +29,18 @@ class Publishing:
     def new_feed(self):
         return VectorFeed(self.bus, self.model, clock=count().__next__)
 
-    def records(self, version, model=None):
+    def records(self, version, model=None, base="base", gated=()):
         chunks = split(self.content)
         manifest = Manifest(
             version=version,
             published_at=datetime.now(UTC),
-            base="base",
+            base=base,
             models=(model or checksum_of(self.model),),
             chunks=tuple(map(checksum, chunks)),
             words=2,
             samples=3_000,
             offset=3_000,
-            gate={},
+            gate=dict.fromkeys(gated, (1, 1)),
         )
         return version_records(manifest, chunks)
 
@@ -120,6 +122,18 @@ def test_a_damaged_version_is_skipped(topic, fault):
 def test_a_version_for_another_model_is_skipped(topic):
     topic.writer.send(topic.records(1, model="another"))
     assert topic.feed.current() is topic.model
+
+
+def test_only_a_shipped_model_takes_what_passed_with_another_release(topic, models, base):
+    fast, accurate = models["fast"], models["accurate"]
+    retrained = [
+        FastModel("fast", fast.vectors, replace(fast.weights, axis=-fast.weights.axis)),
+        replace(accurate, heads=accurate.heads._replace(polarity=-accurate.heads.polarity)),
+    ]
+    for version, tables in ((1, base.checksum), (2, "other tables")):
+        topic.writer.send(topic.records(version, "earlier", tables, gated=models))
+    feeds = [VectorFeed(topic.bus, model) for model in (fast, accurate, *retrained)]
+    assert list(map(version_of, feeds)) == [1, 2, 0, 0]
 
 
 def test_an_unknown_version_cannot_be_pinned(topic):

@@ -2,14 +2,20 @@
 
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
 
 import structlog
 
-from feelwire.learning.learned import checksum_of, teach
+from feelwire.learning.learned import checksum_of, tables_checksum, teach
 from feelwire.models.base import Model
+from feelwire.models.fast import FastModel
+from feelwire.models.folder import is_shipped
 from feelwire_workers.bus.base import Bus
 from feelwire_workers.errors import RetryableError
 from feelwire_workers.vector_topic import Catalog, Manifest, show_in_metrics
+
+if TYPE_CHECKING:
+    from feelwire.models.accurate import AccurateModel
 
 CHECK_SECONDS = 0.5
 
@@ -56,19 +62,35 @@ class VectorFeed:
         if in_use and pin is not None and pin < in_use.version:
             in_use = None
         allowed = self._catalog.allowed()
-        if allowed and self._checksum not in allowed[0].models:
+        if allowed and not self._suits(allowed[0]):
             log.warning(
                 "skipping vectors that were not gated with this model: "
-                "run the embedding worker with the same release and --model",
+                "run the embedding worker with the same --model",
                 version=allowed[0].version,
                 model=self._shipped.name,
             )
         for manifest in allowed:
             if in_use and manifest.version <= in_use.version:
                 break
-            if self._checksum in manifest.models and (
-                learned := self._catalog.load_or_skip(manifest)
-            ):
+            if self._suits(manifest) and (learned := self._catalog.load_or_skip(manifest)):
                 self._model = self._shipped  # frees the old tables before the new are built
                 return manifest, teach(self._shipped, learned, manifest.version)
         return (in_use, self._model) if in_use else (None, self._shipped)
+
+    def _suits(self, manifest: Manifest) -> bool:
+        return self._checksum in manifest.models or _is_heir(self._shipped, manifest)
+
+
+def _is_heir(model: Model, manifest: Manifest) -> bool:
+    """Whether `model` ships in place of one that passed the gate with this version.
+
+    So an upgrade keeps the learned words and the pin.
+    """
+    if isinstance(model, FastModel):
+        return (
+            "fast" in manifest.gate
+            and is_shipped("fast", model.weights.to_bytes())
+            and manifest.base == tables_checksum(model.vectors)
+        )
+    heads = cast("AccurateModel", model).heads
+    return "accurate" in manifest.gate and is_shipped("accurate", heads.to_bytes())

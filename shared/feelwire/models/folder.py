@@ -26,6 +26,12 @@ class Manifest(_Versioned):
     sha256: dict[str, str]
 
 
+def is_shipped(kind: Kind, content: bytes) -> bool:
+    """Whether this is one of the files of the shipped model."""
+    manifest = msgspec.json.decode((SHIPPED / kind / MANIFEST).read_bytes(), type=Manifest)
+    return hashlib.sha256(content).hexdigest() in manifest.sha256.values()
+
+
 def write_folder(folder: Path, kind: Kind, name: str, files: Mapping[str, bytes]) -> None:
     """The manifest goes last, so that a half-written folder is refused."""
     folder.mkdir(parents=True, exist_ok=True)

@@ -115,7 +115,7 @@ class EmbedStage:
             self._progress.offset, self._progress.version = newest.offset, newest.version
             if current := self._publisher.current():
                 self._seed = current[1], current[0].samples
-        # After an upgrade, scorers wait for a version that was gated with their model.
+        # A retrained model takes no version until one has been gated with it.
         if self._progress.version and not (newest and self._publisher.serves_every_model(newest)):
             self._progress.offer_due = True
         self._reader.seek(0, self._progress.offset)
