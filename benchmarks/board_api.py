@@ -93,8 +93,9 @@ def fill(store: Store, shards: int, opinions: int, targets: int, length: int) ->
         stream = islice(everything, shard.position().offset, None)
         while batch := list(islice(stream, 2_000)):
             offset = shard.position().offset
-            changes, _ = account_for(batch, shard, int(SPAN.total_seconds()), first=offset == 0)
-            shard.apply(offset, Position(offset + len(batch), shards, time.time()), changes)
+            reached = offset + len(batch)
+            changes, _ = account_for(batch, shard, int(SPAN.total_seconds()), counted_to=reached)
+            shard.apply(offset, Position(reached, shards, time.time()), changes)
 
 
 def raise_alerts(store: Store) -> None:

@@ -25,9 +25,9 @@ ALL_TARGETS = ""
 """Stands for a target's id. Its counters only tell which buckets hold anything of any target."""
 
 ALL_COUNTED = "all-counted"
-"""A ranking with one member, if `ALL_TARGETS` was counted from the shard's first write on.
+"""A ranking with one member, scored by the offset up to which `ALL_TARGETS` has all of the shard.
 
-Release 0.1.0 did not count it.
+Release 0.1.0 does not count it, and in a rolling update may write between two batches that do.
 """
 
 
@@ -140,3 +140,9 @@ class ShardReader(Protocol):
 
     def rankings(self, names: Sequence[str], limit: int) -> list[list[tuple[bytes, int]]]:
         """The first `limit` members of each, with their scores."""
+
+
+def counts_all_targets(shard: ShardReader, offset: int) -> bool:
+    """Whether `ALL_TARGETS` stands for everything in a shard that has reached `offset`."""
+    counted, targets = shard.rankings([ALL_COUNTED, TARGETS], 1)
+    return not targets or any(reached >= offset for _, reached in counted)

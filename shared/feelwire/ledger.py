@@ -38,17 +38,17 @@ def account_for(
     shard: ShardReader,
     retention: int,
     *,
-    first: bool = False,
+    counted_to: int | None = None,
 ) -> Outcome:
     """What `events` change in `shard`. Nothing changes when the same events come again.
 
-    They are the `first` if nothing has been written to the shard before.
+    `counted_to` is the offset after them, if `layout.counts_all_targets` held before them.
     """
     ledger = _Ledger(shard, retention)
     ledger.load(key for event in events for key in _keys_consulted(event))
     for event in events:
         ledger.take(event)
-    return ledger.close(first)
+    return ledger.close(counted_to)
 
 
 def _keys_consulted(event: OpinionEvent | Deletion) -> Iterable[str]:
@@ -88,7 +88,7 @@ class _Ledger:
             case AccountDeletion():
                 self._erase_account(event)
 
-    def close(self, first: bool) -> Outcome:
+    def close(self, counted_to: int | None) -> Outcome:
         for key, added in self._new_reach.items():
             entry = self._entries[key] or Entry()
             if not entry.deleted:
@@ -97,7 +97,7 @@ class _Ledger:
                 if entry.post:
                     self._tally.reach(entry.post, added, entry.reach, 1)
                 self._save(key, entry)
-        changes = self._tally.close(first)
+        changes = self._tally.close(counted_to)
         for key, (entry, life) in self._changed.items():
             changes.values[layout.entry_name(key)] = Value(_encode(entry), life)
         repairs = [
@@ -200,7 +200,7 @@ class _Tally:
                 if width == DAY and sign > 0:
                     self._index_target(opinion, start)
 
-    def close(self, first: bool) -> Changes:
+    def close(self, counted_to: int | None) -> Changes:
         """Adds what tells a reader the stored period, without a look at every target."""
         for (width, start), counters in self._in_bucket.items():
             total = sum(sum(each.amounts.values()) for each in counters)
@@ -209,7 +209,7 @@ class _Tally:
             every.amounts["any"], every.renew = total, True
             if width == DAY:
                 self._index_day(layout.ALL_TARGETS, start)
-        self._index(layout.ALL_COUNTED).update({b"yes": 0} if first else {})
+        self._index(layout.ALL_COUNTED)[b"offset"] = counted_to
         return self.changes
 
     def _index_day(self, target: str, day: int) -> None:

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import msgspec
 import structlog
 
-from feelwire.layout import Changes
-from feelwire.ledger import account_for
+from feelwire.layout import Changes, counts_all_targets
+from feelwire.ledger import Outcome, account_for
 from feelwire.records import Deletion, OpinionEvent
 from feelwire_workers import metrics
 from feelwire_workers.bus.base import Bus, Message, Outgoing
@@ -40,6 +40,7 @@ class RecordStage:
         self._reader = bus.reader(Topic.OPINIONS, self.name if shared else None)
         self._writer = bus.writer()
         self._offsets: dict[int, int] = {}  # where both the reader and the store stand
+        self._all_counted: dict[int, bool] = {}
         self._next_check = 0.0
         self.leads = False
         """Whether this recorder owns partition 0, and with it the jobs that only one may do."""
@@ -90,15 +91,16 @@ class RecordStage:
             return shard.apply(offset, self._position(offset), Changes())
         if messages[0].offset < offset:  # a rebalance has moved the reader
             return False
+        reached = messages[-1].offset + 1
         with metrics.BATCH_SECONDS.labels(self.name).time():
             events, letters = _read(messages)
-            changes, repairs = account_for(events, shard, self._retention, first=offset == 0)
+            changes, repairs = self._account(partition, events, reached)
             resent = [Outgoing(Topic.POSTS, r.key, msgspec.json.encode(r)) for r in repairs]
             self._writer.send(letters + resent)
             self.repairs_sent += len(resent)
-            if not shard.apply(offset, self._position(messages[-1].offset + 1), changes):
+            if not shard.apply(offset, self._position(reached), changes):
                 return False
-        self._offsets[partition] = messages[-1].offset + 1
+        self._offsets[partition] = reached
         self._count(messages, len(letters))
         return True
 
@@ -114,9 +116,17 @@ class RecordStage:
         if offset < self._offsets.get(partition, 0):
             log.warning("refilling the store", partition=partition, offset=offset)
             metrics.STORE_REWINDS.inc()
-        shard.apply(offset, self._position(offset), Changes())
+        self._all_counted[partition] = counts_all_targets(shard, offset)
+        shard.apply(offset, self._position(offset), self._account(partition, [], offset).changes)
         self._reader.seek(partition, offset)
         self._offsets[partition] = offset
+
+    def _account(
+        self, partition: int, events: Sequence[OpinionEvent | Deletion], reached: int
+    ) -> Outcome:
+        counted_to = reached if self._all_counted[partition] else None
+        shard = self._store.shard(partition)
+        return account_for(events, shard, self._retention, counted_to=counted_to)
 
     def _require_same_topic(self, partition: int, stored: Position) -> None:
         partitions = self._bus.partitions(Topic.OPINIONS)
