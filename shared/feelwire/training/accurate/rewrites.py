@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 
 from feelwire.training.accurate.lessons import Lesson, Role, Word
-from feelwire.vectors import WordVectors
+from feelwire.vectors import WordVectors, unit
 
 Words = Sequence[Word]
 
@@ -35,7 +35,7 @@ class Rewriter:
 
     def __init__(self, posts: Sequence[Words], vectors: WordVectors, random: Random) -> None:
         self._posts, self._vectors, self._random = posts, vectors, random
-        self._directions = vectors.skipgram / np.linalg.norm(vectors.skipgram, axis=1)[:, None]
+        self._directions = unit(vectors.skipgram)
         self._neighbours = cache(self._nearest)
         self._spare_clauses = [
             clause
