@@ -19,7 +19,7 @@ from feelwire_workers.bus.base import Bus, Message, Outgoing
 from feelwire_workers.bus.topics import Topic
 from feelwire_workers.dead_letters import UNDECODABLE, count_dead_letters, reject
 from feelwire_workers.errors import FatalError, RetryableError
-from feelwire_workers.store.base import CLEARING, Position, Store
+from feelwire_workers.store.base import CLEARING, Position, Shard, Store
 
 BATCH_SIZE = 2_000
 CHECK_SECONDS = 1.0
@@ -40,7 +40,6 @@ class RecordStage:
         self._reader = bus.reader(Topic.OPINIONS, self.name if shared else None)
         self._writer = bus.writer()
         self._offsets: dict[int, int] = {}  # where both the reader and the store stand
-        self._all_counted: dict[int, bool] = {}
         self._next_check = 0.0
         self.leads = False
         """Whether this recorder owns partition 0, and with it the jobs that only one may do."""
@@ -94,7 +93,7 @@ class RecordStage:
         reached = messages[-1].offset + 1
         with metrics.BATCH_SECONDS.labels(self.name).time():
             events, letters = _read(messages)
-            changes, repairs = self._account(partition, events, reached)
+            changes, repairs = self._account(shard, events, offset, reached)
             resent = [Outgoing(Topic.POSTS, r.key, msgspec.json.encode(r)) for r in repairs]
             self._writer.send(letters + resent)
             self.repairs_sent += len(resent)
@@ -116,16 +115,15 @@ class RecordStage:
         if offset < self._offsets.get(partition, 0):
             log.warning("refilling the store", partition=partition, offset=offset)
             metrics.STORE_REWINDS.inc()
-        self._all_counted[partition] = counts_all_targets(shard, offset)
-        shard.apply(offset, self._position(offset), self._account(partition, [], offset).changes)
+        changes, _ = self._account(shard, [], offset, offset)
+        shard.apply(offset, self._position(offset), changes)
         self._reader.seek(partition, offset)
         self._offsets[partition] = offset
 
     def _account(
-        self, partition: int, events: Sequence[OpinionEvent | Deletion], reached: int
+        self, shard: Shard, events: Sequence[OpinionEvent | Deletion], offset: int, reached: int
     ) -> Outcome:
-        counted_to = reached if self._all_counted[partition] else None
-        shard = self._store.shard(partition)
+        counted_to = reached if counts_all_targets(shard, offset) else None
         return account_for(events, shard, self._retention, counted_to=counted_to)
 
     def _require_same_topic(self, partition: int, stored: Position) -> None:
