@@ -11,7 +11,7 @@ from feelwire.vectors import Floats, Ints
 from feelwire.view import REASON_SAMPLE
 
 # Chosen on the dev split: for the best Rand index, and for a precision like that of the vectors.
-LOOSE, STRICT = 0.01, 0.04
+LOOSE, STRICT = 0.01, 0.05
 ROUNDS = 20
 
 

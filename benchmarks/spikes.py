@@ -182,8 +182,8 @@ def _print_row(name: str, t: Counter[str]) -> None:
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
-    parser.add_argument("--months", type=int, default=8, help="for each rate of posts")
-    parser.add_argument("--bursts", type=int, default=6, help="in each month")
+    parser.add_argument("--months", type=int, default=20, help="for each rate of posts")
+    parser.add_argument("--bursts", type=int, default=10, help="in each month")
     parser.add_argument("--sensitivity", choices=list(THRESHOLDS), default="normal")
     parser.add_argument("--gold", action="store_true", help="take polarity from the labels")
     given = parser.parse_args()

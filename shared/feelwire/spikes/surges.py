@@ -16,7 +16,7 @@ from feelwire.spikes.windows import Windows
 _LEAST_RISE = 2.5  # of the negative posts alone
 _LEAST_NOVELTY, _MOST_NOVELTY = -2.0, 8.0  # that is believed
 _SHARE_ALONE = 1.3  # on top of the threshold
-_OTHERS_SPILL = 3.0  # how far an incident may lift the other posts without showing in the share
+_OTHERS_SPILL = 3.5  # how far an incident may lift the other posts without showing in the share
 _CHANGE, _CHANGE_PER_DOUBLING = 1.7, 0.7
 _SMALL_SURGE = 20  # extra negative posts
 
