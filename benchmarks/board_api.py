@@ -24,7 +24,7 @@ import requests
 from deploy.local import services
 from feelwire import alerts
 from feelwire.alerts import Alert, RisingReason
-from feelwire.layout import DAY
+from feelwire.layout import DAY, Position
 from feelwire.ledger import account_for
 from feelwire.records import EMOTIONS, POLARITIES, Opinion, Phrase, Repost, ScoredPost
 from feelwire_workers.board import serve_board
@@ -32,7 +32,7 @@ from feelwire_workers.demo.stream import read_stream
 from feelwire_workers.report import print_report
 from feelwire_workers.settings import Settings, load_settings
 from feelwire_workers.store import open_store
-from feelwire_workers.store.base import Position, Store
+from feelwire_workers.store.base import Store
 from feelwire_workers.viewing import open_view
 
 END = datetime(2027, 1, 1, 13, 35, tzinfo=UTC)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import msgspec
 from msgspec import Struct
@@ -130,8 +130,18 @@ class Changes(Struct, array_like=True):
     rankings: dict[str, Ranking] = {}
 
 
+class Position(NamedTuple):
+    """How far a shard has read its partition. An empty shard is at offset 0."""
+
+    offset: int = 0
+    partitions: int = 0  # of the topic, and so the number of shards
+    checked_at: float = 0.0  # when a recorder last wrote, or found nothing to write
+
+
 class ShardReader(Protocol):
     """Reads by name. A name that holds nothing gives None or an empty collection."""
+
+    def position(self) -> Position: ...
 
     def values(self, names: Sequence[str]) -> list[bytes | None]: ...
 

@@ -25,7 +25,7 @@ _AMOUNTS = (
     "day days week weeks month months today tomorrow yesterday"
 )
 _AMOUNT_WEIGHT = 0.3
-_FEW_PHRASES = 200  # among so few, what is shared may well be the one reason
+_FEW_PHRASES = 100  # among so few, what is shared may well be the one reason
 _LONGEST_THEME = 0.3
 _LEAST_COMPARED = 5
 _DEGREES_OF_FREEDOM = 12

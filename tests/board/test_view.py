@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from feelwire.layout import DAY, HOUR
+from feelwire.layout import DAY, HOUR, Position
 from feelwire.ledger import account_for
 from feelwire.periods import Period
 from feelwire.records import EMOTIONS, POLARITIES, Deletion
 from feelwire.view import View
 from feelwire.view.results import Mood
 from feelwire_workers import viewing
-from feelwire_workers.store.base import Position, opinion_shards
+from feelwire_workers.store.base import opinion_shards
 from tests.board.support import BAGS, HOLD, NOON, Deployment, burst, reposts, scored
 
 periods = st.builds(
@@ -81,6 +81,13 @@ def test_a_large_period_is_estimated_fairly_and_says_so(embedded):
     assert (bags.posts, hold.posts, bags.estimated) == (2_400, 300, True)
 
 
+def test_a_sample_keeps_to_its_size_over_more_days_than_that(embedded):
+    view = embedded.record([scored(NOON + day * DAY) for day in range(300)]).view
+    (sample,) = view.samples([("acme", view.extent(), "negative")], 30)
+    assert [drawn.weight for drawn in sample] == pytest.approx([10] * 30)
+    assert {b.glance.time - a.glance.time for a, b in pairwise(sample)} == {10 * DAY}
+
+
 def test_words_without_vectors_still_group_with_themselves(embedded):
     causes = ("zorbaflex", "the Zorbaflex", "quuxinator", "🙃\u200d", "Acme")
     view = embedded.record(burst(NOON, 5, causes=causes)).view
@@ -113,7 +120,7 @@ def test_the_stored_period_is_found_without_reading_each_target(settings):
     store = Deployment(settings).record(posts).store
     shards = [Mock(wraps=shard) for shard in opinion_shards(store)]
     assert View(shards, shards[0]).extent() == Period(NOON, NOON + 300 * 300)
-    read = [name for call in shards[0].method_calls for name in call.args[0]]
+    read = [name for call in shards[0].totals.call_args_list for name in call.args[0]]
     assert 0 < len(read) < 100
 
 

@@ -9,10 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from feelwire import layout
-from feelwire.layout import DAY, WIDTHS
+from feelwire.layout import DAY, WIDTHS, Position
 from feelwire.ledger import account_for
 from feelwire.records import AccountDeletion, Deletion, Opinion, Phrase, Repost, ScoredPost
-from feelwire_workers.store.base import Position
 from feelwire_workers.store.sqlite import SqliteStore
 
 START = datetime(2015, 4, 30, 23, 50, tzinfo=UTC)

@@ -27,6 +27,7 @@ def test_the_stored_period_holds_what_the_older_release_recorded_in_between(embe
     assert layout.counts_all_targets(deployment.store.shard(0), 2)
     record_without_totals(deployment, scored(NOON + DAY))
     assert not layout.counts_all_targets(deployment.store.shard(0), 3)
+    assert deployment.view.extent() == Period(NOON, NOON + DAY + 300)
     for later in ([], [scored(NOON)]):
         assert deployment.record(later).view.extent() == Period(NOON, NOON + DAY + 300)
 

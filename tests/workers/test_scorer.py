@@ -11,6 +11,7 @@ import pytest
 import redis
 
 from feelwire import layout
+from feelwire.layout import Position
 from feelwire.models.base import Verdict
 from feelwire.records import (
     POLARITIES,
@@ -28,7 +29,7 @@ from feelwire_workers.errors import FatalError, RetryableError
 from feelwire_workers.stages.record import RecordStage
 from feelwire_workers.stages.score import ScoreStage
 from feelwire_workers.store import open_store
-from feelwire_workers.store.base import Position, opinion_shards
+from feelwire_workers.store.base import opinion_shards
 from feelwire_workers.upkeep import rebuild, resend_dead_letters
 from feelwire_workers.watch import Watch
 

@@ -6,11 +6,11 @@ import pytest
 import redis
 
 from deploy.local import services
-from feelwire.layout import Changes, Counters, Ranking, Value
+from feelwire.layout import Changes, Counters, Position, Ranking, Value
 from feelwire_workers.errors import FatalError
 from feelwire_workers.settings import load_settings
 from feelwire_workers.store import open_store
-from feelwire_workers.store.base import CLEARING, Position
+from feelwire_workers.store.base import CLEARING
 
 
 @pytest.fixture(scope="module")

@@ -59,7 +59,8 @@ class Windows:
     def after_gap(self) -> NDArray[np.bool_]:
         """Whether collection had stopped shortly before each window."""
         just_now = is_gap(self._hour_before, self.baseline.typical[self.hours])
-        return just_now | self.baseline.after_gap[self.hours]
+        after_gap: NDArray[np.bool_] = just_now | self.baseline.after_gap[self.hours]
+        return after_gap
 
     def forecast(self, hours: Ints, starts: Ints, ends: Ints) -> Series:
         """The posts from one bucket to another, as forecast before each of `hours`."""

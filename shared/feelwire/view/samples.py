@@ -25,20 +25,37 @@ def draw(shards: Sequence[ShardReader], wanted: Sequence[Wanted], budget: int) -
     """Every opinion of each if there are no more than `budget`, or else about that many."""
     held = [_held(shard, wanted) for shard in shards]
     totals = [sum(sum(sizes[index].values()) for sizes in held) for index in range(len(wanted))]
+    quotas = [_Quota(min(1.0, budget / max(total, 1))) for total in totals]
     samples: list[list[Drawn]] = [[] for _ in wanted]
     for shard, sizes in zip(shards, held, strict=True):
         # One read serves all the rankings whose shares round up to the same power of two.
-        reads: dict[int, list[tuple[str, int, int, list[Drawn]]]] = defaultdict(list)
-        for sample, in_rankings, total in zip(samples, sizes, totals, strict=True):
+        reads: dict[int, list[tuple[str, int, float, list[Drawn]]]] = defaultdict(list)
+        for sample, in_rankings, quota in zip(samples, sizes, quotas, strict=True):
             for name, size in in_rankings.items():
-                share = max(1, round(size * min(1.0, budget / total)))
-                reads[1 << (share - 1).bit_length()].append((name, size, share, sample))
+                share, stands_for = quota.take(size)
+                if share:
+                    reads[1 << (share - 1).bit_length()].append((name, share, stands_for, sample))
         for limit, parts in reads.items():
             rankings = shard.rankings([name for name, *_ in parts], limit)
-            for (_, size, share, sample), members in zip(parts, rankings, strict=True):
-                taken = members[:share]
-                sample += [Drawn(layout.decode_glance(m), size / len(taken)) for m, _ in taken]
+            for (_, share, stands_for, sample), members in zip(parts, rankings, strict=True):
+                taken = [layout.decode_glance(member) for member, _ in members[:share]]
+                sample += [Drawn(glance, stands_for / len(taken)) for glance in taken]
     return [sorted(sample, key=lambda d: (d.glance.time, d.glance.key)) for sample in samples]
+
+
+class _Quota:
+    def __init__(self, rate: float) -> None:
+        self._rate = rate
+        self._owed = 0.45  # about half, so that neither end of a period is favoured
+
+    def take(self, size: int) -> tuple[int, float]:
+        """How many of a bucket's posts to draw, and how many those stand for."""
+        due = size * self._rate
+        if due >= 1:
+            return round(due), size
+        # Buckets that are too small for one each take turns.
+        share, self._owed = divmod(self._owed + due, 1)
+        return int(share), 1 / self._rate
 
 
 def _held(shard: ShardReader, wanted: Sequence[Wanted]) -> list[dict[str, int]]:

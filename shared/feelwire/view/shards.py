@@ -29,8 +29,7 @@ class Shards:
 
     def count_all_targets(self) -> bool:
         """Whether `ALL_TARGETS` stands for everything that is stored."""
-        marks = (shard.rankings([layout.ALL_COUNTED, layout.TARGETS], 1) for shard in self._shards)
-        return all(counted or not targets for counted, targets in marks)
+        return all(layout.counts_all_targets(s, s.position().offset) for s in self._shards)
 
     def days(self, target_ids: Sequence[str]) -> list[list[int]]:
         """For each target, the starts of the days on which it has had counts, in order."""

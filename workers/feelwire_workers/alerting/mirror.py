@@ -7,12 +7,12 @@ import structlog
 
 from feelwire import alerts
 from feelwire.alerts import Alert
-from feelwire.layout import DAY, Changes, Value
+from feelwire.layout import DAY, Changes, Position, Value
 from feelwire_workers.bus.base import Bus, Message
 from feelwire_workers.bus.topics import Topic
 from feelwire_workers.dead_letters import UNDECODABLE
 from feelwire_workers.errors import RetryableError
-from feelwire_workers.store.base import CLEARING, Position, Store
+from feelwire_workers.store.base import CLEARING, Store
 
 log = structlog.get_logger()
 

@@ -142,10 +142,11 @@ class AlertStage:
     def _search(self, scan: Scan | None, now: float = math.inf) -> None:
         lateness = 60 * self._settings.alerts.lateness_minutes
         if scan and new_alerts(self._views.open(), *scan, now, lateness):
-            # Again, now that nobody else can write: the store may have lacked the latest alert.
+            # Again, now that nobody else can write: the store may have lacked the latest alert,
+            # and the kept list of targets a new one's name.
             self._writer.open()
             self._mirror.catch_up()
-            self._raise(new_alerts(self._views.open(), *scan, now, lateness))
+            self._raise(new_alerts(open_view(self._store), *scan, now, lateness))
 
     def _raise(self, alerts: list[Alert]) -> None:
         self._writer.send([Outgoing(Topic.ALERTS, a.id, msgspec.json.encode(a)) for a in alerts])

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import msgspec
 import structlog
 
-from feelwire.layout import Changes, counts_all_targets
+from feelwire.layout import Changes, Position, counts_all_targets
 from feelwire.ledger import Outcome, account_for
 from feelwire.records import Deletion, OpinionEvent
 from feelwire_workers import metrics
@@ -19,7 +19,7 @@ from feelwire_workers.bus.base import Bus, Message, Outgoing
 from feelwire_workers.bus.topics import Topic
 from feelwire_workers.dead_letters import UNDECODABLE, count_dead_letters, reject
 from feelwire_workers.errors import FatalError, RetryableError
-from feelwire_workers.store.base import CLEARING, Position, Shard, Store
+from feelwire_workers.store.base import CLEARING, Shard, Store
 
 BATCH_SIZE = 2_000
 CHECK_SECONDS = 1.0

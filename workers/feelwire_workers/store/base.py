@@ -1,25 +1,15 @@
 """What the workers need of a store. Any call may raise `RetryableError`."""
 
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-from feelwire.layout import Changes, ShardReader
+from feelwire.layout import Changes, Position, ShardReader
 
 CLEARING = -1
 """The offset of a shard that is being emptied. Whoever finds it there finishes the job."""
 
 
-class Position(NamedTuple):
-    """How far a shard has read its partition. An empty shard is at offset 0."""
-
-    offset: int = 0
-    partitions: int = 0  # of the topic, and so the number of shards
-    checked_at: float = 0.0  # when a recorder last wrote, or found nothing to write
-
-
 class Shard(ShardReader, Protocol):
     """The data of one partition, written together with its offset. Threads may share one."""
-
-    def position(self) -> Position: ...
 
     def apply(self, expected_offset: int, position: Position, changes: Changes) -> bool:
         """Write everything if the shard is still at `expected_offset`, and otherwise nothing."""

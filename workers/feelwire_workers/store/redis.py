@@ -15,11 +15,11 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from feelwire.errors import InvalidInputError
-from feelwire.layout import Changes, Ranking
+from feelwire.layout import Changes, Position, Ranking
 from feelwire_workers.errors import FatalError, RetryableError
 from feelwire_workers.settings.section import reveal
 from feelwire_workers.settings.servers import RedisSettings
-from feelwire_workers.store.base import CLEARING, Position
+from feelwire_workers.store.base import CLEARING
 
 FORMAT = 1
 

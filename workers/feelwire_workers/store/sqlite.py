@@ -8,9 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from feelwire.layout import Changes, Counters, Ranking, sum_counters
+from feelwire.layout import Changes, Counters, Position, Ranking, sum_counters
 from feelwire_workers.database import Database, execute_with_rows
-from feelwire_workers.store.base import Position
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS positions (
