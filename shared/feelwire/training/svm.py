@@ -17,7 +17,7 @@ Sparse = Any  # a scipy.sparse array
 BATCH = 512
 MIN_STEPS = 100
 DENSE_RATE = 1e-3
-SPARSE_RATE = 0.012
+SPARSE_RATE = 0.006
 FIRST_EFFORT = 100.0
 
 

@@ -110,7 +110,9 @@ def scene_of(
     return Scene(contexts, emotions, cues, chunker(contexts, cues), leanings[contexts.rows])
 
 
-def fit_extractor(lesson: Lesson, second_stage: SecondStage) -> Extractor:
+def fit_extractor(
+    lesson: Lesson, second_stage: SecondStage, penalty: float = FALSE_CAUSE_PENALTY
+) -> Extractor:
     signs = lesson.signs
     folds = np.arange(len(lesson.has_cause)) % FOLDS
     # Stage two must see the scores that stage one gives to texts which it has not learned.
@@ -126,11 +128,11 @@ def fit_extractor(lesson: Lesson, second_stage: SecondStage) -> Extractor:
     features = np.vstack([unseen, lesson.shapes])
     kernel = _fit_kernel(features, signs, lesson.overlaps, second_stage)
     words, edges, reasons = _fit_first_stage(lesson, signs, folds >= 0)
-    threshold = _best_threshold(lesson, kernel.scores(features))
+    threshold = _best_threshold(lesson, kernel.scores(features), penalty)
     return Extractor(words, edges, reasons, kernel, threshold)
 
 
-def _best_threshold(lesson: Lesson, scores: Floats) -> float:
+def _best_threshold(lesson: Lesson, scores: Floats, penalty: float) -> float:
     """The score below which "no cause" is the better answer."""
     winners = best_of_each(lesson.owners, scores)
     winners = winners[np.argsort(-scores[winners])]
@@ -139,7 +141,7 @@ def _best_threshold(lesson: Lesson, scores: Floats) -> float:
     gains = np.where(
         lesson.has_cause[lesson.owners[winners]],
         lesson.overlaps[winners] / with_cause,
-        -FALSE_CAUSE_PENALTY / without,
+        -penalty / without,
     )
     return float(scores[winners[gains.cumsum().argmax()]])
 

@@ -26,6 +26,7 @@ from feelwire.vectors import Floats, Ints
 # How freely each block of features is used, against the pooled ones.
 ZONED_GAIN = 4.0
 HASHED_GAIN = 8.0
+NAME_GAIN = 24.0
 LEAST_RANGE = 0.1
 # Of the skip-gram and the sentiment vectors. Pooling all 150 scores no higher, at twice the cost.
 POOLED_DIRECTIONS = (26, 6)
@@ -77,7 +78,9 @@ class Fitter:
         self._scaler.factor[self._pooled :] = ZONED_GAIN
         self._dense = self._scaler.apply(dense)
         self._used = np.flatnonzero(np.bincount(hashed.indices) >= MIN_ROWS)
-        self._hashed = hashed[:, self._used] * np.float32(HASHED_GAIN)
+        self._gains = np.where(self._used < BUCKETS, np.float32(HASHED_GAIN), np.float32(NAME_GAIN))
+        self._hashed = hashed[:, self._used]
+        self._hashed.data *= self._gains[self._hashed.indices]
 
     def polarity(
         self, signs: Floats, costs: Floats, solve: Callable[..., Linear]
@@ -95,7 +98,7 @@ class Fitter:
             base.hashed.copy(),
             base.names,
         )
-        head.hashed[self._used] += used * HASHED_GAIN
+        head.hashed[self._used] += used * self._gains[:, None]
         return head, offsets + fitted.scores(self._dense, self._hashed)
 
 

@@ -42,13 +42,14 @@ from feelwire.vectors import Floats, Ints, WordVectors
 NAME = "fast-2"
 
 # Everything below was chosen on dev splits.
-DONG_WEIGHT, OWN_WEIGHT, WRITTEN_WEIGHT, DRILL_WEIGHT, TAUGHT_WEIGHT = 3.5, 0.175, 0.6, 0.2, 1.0
+DONG_WEIGHT, OWN_WEIGHT, WRITTEN_WEIGHT, DRILL_WEIGHT, TAUGHT_WEIGHT = 3.5, 0.1, 0.4, 0.8, 1.0
 # SemEval's training rows are mostly positive, which says nothing of the next topic.
 SEMEVAL_WEIGHTS = {"negative": 2.3, "neutral": 1.0, "positive": 0.6}
 NEUTRAL_SHIFT = -0.1  # a linear model retreats to "neutral" on complaints with no telling word
+FALSE_CAUSE_PENALTY = 0.15
 DRILLS = 5000
 TAUGHT_POSTS = 200_000
-CALIBRATION_SHARE = 25  # one labelled post in this many is kept from the SVM, to calibrate it
+CALIBRATION_SHARE = 25  # one of our posts in this many is kept from the SVM, to calibrate it
 
 
 class Source(NamedTuple):
@@ -59,7 +60,7 @@ class Source(NamedTuple):
 
     @classmethod
     def of(
-        cls, examples: Sequence[Example], weights: ArrayLike, *, calibrates: bool = True
+        cls, examples: Sequence[Example], weights: ArrayLike, *, calibrates: bool = False
     ) -> "Source":
         chances = np.eye(len(POLARITIES), dtype=np.float32)[polarity_labels(examples)]
         each = np.full(len(examples), weights, np.float32)
@@ -113,9 +114,10 @@ def train_weights(
     sources = [
         Source.of(dong, DONG_WEIGHT),
         Source.of(semeval, [SEMEVAL_WEIGHTS[example.label] for example in semeval]),
-        Source.of(labelled, OWN_WEIGHT),
-        Source.of(written, WRITTEN_WEIGHT),
-        Source.of(drills(valences, vectors.words, DRILLS), DRILL_WEIGHT, calibrates=False),
+        # Confidence is about the product's line around neutral, which only our own labels draw.
+        Source.of(labelled, OWN_WEIGHT, calibrates=True),
+        Source.of(written, WRITTEN_WEIGHT, calibrates=True),
+        Source.of(drills(valences, vectors.words, DRILLS), DRILL_WEIGHT),
         taught,
     ]
     # Learning the names of the other sets too made scores on unseen targets worse.
@@ -124,7 +126,8 @@ def train_weights(
     next(steps)
     felt = cause_examples(labelled + written)
     lesson = Lesson.of(scene_of(felt, reader, space.leanings), [row.cause for row in felt])
-    extractor = fit_extractor(lesson, "regression")  # it gives fewer false causes on tweets
+    # Regression gives fewer false causes on tweets.
+    extractor = fit_extractor(lesson, "regression", FALSE_CAUSE_PENALTY)
     next(steps, None)
     return Weights(lexicon, axis, head, fit_emotions(labelled + written, reader, space), extractor)
 
