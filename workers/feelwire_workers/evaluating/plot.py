@@ -13,7 +13,7 @@ from feelwire_workers.files.writers import printable
 try:
     from matplotlib.figure import Figure
 except ImportError as error:
-    raise InvalidInputError("--plot needs matplotlib: pip install '.[plot]'") from error
+    raise InvalidInputError("--plot needs matplotlib: pip install matplotlib") from error
 
 TARGETS_SHOWN = 12
 
