@@ -1,4 +1,4 @@
-"""Does live learning help, and can it do harm? docs/learning.md has the results.
+"""Does live learning help, and can it do harm? docs/benchmarks.md has the results.
 
     OMP_NUM_THREADS=1 python -m benchmarks.live_learning DATA [PART ...] [--split dev]
 

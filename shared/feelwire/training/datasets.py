@@ -28,7 +28,7 @@ def read_rows(data: Path, name: str) -> Iterator[dict[str, Any]]:
     """The rows of a set such as "polarity/dong2014/train"."""
     path = data / f"{name}.jsonl.gz"
     if not path.is_file():
-        raise InvalidInputError(f"{path} is missing; docs/data.md says where to get it")
+        raise InvalidInputError(f"{path} is missing; docs/model-card.md says where to get it")
     with gzip.open(path) as lines:
         yield from map(msgspec.json.decode, lines)
 

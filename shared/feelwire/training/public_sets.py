@@ -16,7 +16,9 @@ def public_scores(model: Model, data: Path, split: str, progress: Progress) -> l
     """Sets that the folder lacks are left out."""
     present = [name for name in POLARITY_SETS if _has(data, name, split)]
     if not present:
-        raise InvalidInputError(f"{data} holds no polarity set; docs/data.md gives the layout")
+        raise InvalidInputError(
+            f"{data} holds no polarity set; docs/model-card.md gives the layout"
+        )
     rows: list[list[Cell]] = []
     for name in progress("Scoring", present):
         scores = evaluate(model, read_examples(data, f"polarity/{name}/{split}"))

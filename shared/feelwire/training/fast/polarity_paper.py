@@ -192,7 +192,7 @@ def read_lexicons(data: Path) -> dict[str, Lexicon]:
         try:
             return (data / "lexicons" / name).read_text("latin-1")
         except OSError as error:
-            raise InvalidInputError(f"{error}; docs/data.md says where to get it") from None
+            raise InvalidInputError(f"{error}; docs/model-card.md says where to get it") from None
 
     valences = SentimentIntensityAnalyzer().lexicon
     return {
