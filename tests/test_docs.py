@@ -1,4 +1,7 @@
-"""The manual: its links lead somewhere, its generated parts are current, and its examples run."""
+"""The manual: its links lead somewhere, its generated parts are current, and its examples run.
+
+test_doc_commands.py runs the commands, and deploy/test_chart.py the chart's values.
+"""
 
 import doctest
 import re
@@ -8,24 +11,31 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from docs.generate import generated
+from deploy.generate import declared_metrics
+from docs.generate import generated, settings_rows
+from feelwire import Analyzer, Post
 from feelwire.records import Opinion, PostEvent
+from feelwire.targets import Matcher, Target
 from feelwire.watchlist import parse_watchlist
-from feelwire_workers.settings import load_settings
+from feelwire_workers.settings import Settings, load_settings
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
+MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 
 def blocks(*languages):
     return [
         pytest.param(code, id=f"{page.stem}-{number}")
         for page in PAGES
-        for number, (language, code) in enumerate(
-            re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S)
-        )
+        for number, (language, code) in enumerate(BLOCK.findall(page.read_text()))
         if language in languages
     ]
+
+
+def inline_code():
+    return [" ".join(code.split()) for code in re.findall(r"`([^`]+)`", BLOCK.sub("", MANUAL))]
 
 
 def anchors(page):
@@ -39,6 +49,33 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_code_names_pages_that_exist():
+    files = [
+        path
+        for folder in ("shared", "workers", "deploy", "benchmarks")
+        for pattern in ("*.py", "*.yaml", "*.txt")
+        for path in (ROOT / folder).rglob(pattern)
+    ]
+    named = {page for path in files for page in re.findall(r"docs/[\w-]+\.md", path.read_text())}
+    assert named
+    assert {ROOT / page for page in named} <= {*PAGES}
+
+
+def test_the_manual_names_settings_and_metrics_that_exist():
+    settings = {row.split("`")[1] for row in settings_rows(Settings)}
+    sections = "|".join({name.split(".")[0] for name in settings if "." in name})
+    named = set(re.findall(rf"`((?:{sections})\.\w+)[` ]", MANUAL))
+    assert named - {"learning.checkpoint"} == {name for name in settings if "." in name}
+    variables = {"FEELWIRE_" + name.upper().replace(".", "_") for name in (*settings, "config")}
+    assert set(re.findall(r"FEELWIRE_\w+", MANUAL)) <= variables
+    assert set(re.findall(r"`(feelwire_\w+)", MANUAL)) == {*declared_metrics()}
+
+
+def test_every_block_is_of_a_kind_that_is_tested():
+    tested = {"console", "csv", "json", "python", "sh", "toml", "yaml"}
+    assert {language for language, _ in BLOCK.findall(MANUAL)} == tested | {"text"}
 
 
 def test_generated_files_are_current():
@@ -68,5 +105,23 @@ def test_toml_examples(code, tmp_path):
 @pytest.mark.parametrize("code", blocks("json"))
 def test_json_examples(code):
     record = msgspec.json.decode(code, type=PostEvent if '"kind"' in code else Opinion)
-    for phrase in (record.cue, record.cause) if isinstance(record, Opinion) else ():
-        assert record.text[phrase.start : phrase.end] == phrase.text
+    if isinstance(record, Opinion):
+        post = Post(
+            source=record.source, id=record.post_id, text=record.text, created_at=record.created_at
+        )
+        (opinion,) = Analyzer().analyze(post, [record.target])
+        assert msgspec.json.decode(msgspec.json.encode(opinion)) == {
+            **msgspec.json.decode(code),
+            "confidence": pytest.approx(record.confidence, abs=0.02),
+            "score": pytest.approx(record.score, abs=0.02),
+        }
+
+
+def test_the_table_of_what_matches():
+    table = MANUAL.partition("| Target | Matches |")[2].partition("\n\n")[0]
+    rows = table.splitlines()[2:]
+    assert rows
+    for row in rows:
+        (name,), found, missed = (re.findall(r"`(.*?)`", cell) for cell in row.split(" | "))
+        matcher = Matcher([Target(name)])
+        assert [text for text in (*found, *missed) if matcher.find(text)] == found
