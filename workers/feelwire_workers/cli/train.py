@@ -83,7 +83,7 @@ def _train_from_public_sets(kind: str, data: Path, out: Path, new_vectors: bool)
             train_accurate(data, out, Path(f"{out.absolute()}-checkpoints"), progress_bar)
         except ModuleNotFoundError as error:
             raise InvalidInputError(
-                f"training the accurate model needs {error.name}: pip install '.[train]'"
+                f"this training needs {error.name}: pip install torch transformers onnx"
             ) from None
     else:
         raise InvalidInputError("with --data, --model must be fast or accurate")

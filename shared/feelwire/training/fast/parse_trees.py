@@ -21,7 +21,7 @@ class Subtrees:
         except (ImportError, OSError) as error:
             raise InvalidInputError(
                 "parse subtrees need spaCy and its English model: run "
-                f"`pip install '.[parser]'` and `python -m spacy download {MODEL}`"
+                f"`pip install spacy` and `python -m spacy download {MODEL}`"
             ) from error
 
     def __call__(self, contexts: Contexts, cues: CuePlaces) -> Candidates:
