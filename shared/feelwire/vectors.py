@@ -107,3 +107,9 @@ def unit(vectors: Floats) -> Floats:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     scaled: Floats = vectors / np.maximum(lengths, np.float32(1e-9))
     return scaled
+
+
+def softmax(scores: Floats) -> Floats:
+    powers = np.exp(scores - scores.max(1, keepdims=True))
+    chances: Floats = powers / powers.sum(1, keepdims=True)
+    return chances

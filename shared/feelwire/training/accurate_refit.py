@@ -6,12 +6,12 @@ import numpy as np
 from scipy.optimize import minimize
 
 from feelwire.errors import InvalidInputError
-from feelwire.models.accurate.heads import logits, softmax
+from feelwire.models.accurate.heads import logits
 from feelwire.models.accurate.model import HEADS_FILE, AccurateModel
 from feelwire.models.base import Question
 from feelwire.records import EMOTIONS, POLARITIES
 from feelwire.training.datasets import Example
-from feelwire.vectors import Floats
+from feelwire.vectors import Floats, softmax
 
 _PULLS = (1000.0, 300.0, 100.0, 30.0, 10.0, 3.0)
 _FOLDS = 5

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from feelwire.errors import ModelError
 from feelwire.records import EMOTIONS, POLARITIES, Emotion, Polarity
-from feelwire.vectors import Floats, load_tensors, save_tensors
+from feelwire.vectors import Floats, load_tensors, save_tensors, softmax
 
 FEATURES = 256
 CUE, CAUSE = 0, 1
@@ -55,9 +55,3 @@ def logits(head: Floats, features: Floats) -> Floats:
     # A matrix product would sum in an order that depends on the number of rows.
     scores: Floats = np.einsum("tf,af->ta", features, head[:, :-1]) + head[:, -1]
     return scores
-
-
-def softmax(scores: Floats) -> Floats:
-    powers = np.exp(scores - scores.max(1, keepdims=True))
-    chances: Floats = powers / powers.sum(1, keepdims=True)
-    return chances

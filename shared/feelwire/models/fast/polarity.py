@@ -9,7 +9,7 @@ from feelwire.models.fast.contexts import Contexts
 from feelwire.models.fast.pooling import Part, split_and_pool
 from feelwire.models.fast.tokens import Int32s, code_of
 from feelwire.records import POLARITIES
-from feelwire.vectors import Floats, Ints, WordVectors
+from feelwire.vectors import Floats, Ints, WordVectors, softmax
 
 # Of the paper's parts, the target's pool is left out so that a name such as "Worst Buy" carries no
 # verdict, and the whole post's because it adds nothing to the zones below, and doubles the cost.
@@ -59,10 +59,7 @@ class Head:
         return space.table if self.basis is None else (space.table @ self.basis).clip(-1, 1)
 
     def chances(self, scores: Floats) -> Floats:
-        logits = scores * np.float32(self.sharpness)
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        chances: Floats = odds / odds.sum(axis=1, keepdims=True)
-        return chances
+        return softmax(scores * np.float32(self.sharpness))
 
 
 class Scorer:

@@ -63,7 +63,7 @@ class Rewriter:
     def _crossed(self, post: Words) -> Words:
         """Some of its clauses give way to those of other posts."""
         random = self._random
-        addressed = post[0].role == Role.NAME and post[0].text.startswith(" @")
+        addressed = _opens_with_its_handle(post)
         clauses = [post[:1], *_clauses(post[1:])] if addressed else _clauses(post)
         kept = [c for c in clauses if any(word.role for word in c) or random.random() < 0.6]
         for clause in random.choices(self._spare_clauses, k=random.choice((0, 1, 1, 1, 2))):
@@ -80,7 +80,7 @@ class Rewriter:
 
     def _name_moved(self, post: Words) -> Words:
         """An opening handle goes to the end; any other post is made to open with one."""
-        if post[0].role == Role.NAME and post[0].text.startswith(" @"):
+        if _opens_with_its_handle(post):
             return [*post[1:], post[0]]
         return [Word(" @brand", Role.NAME), *(Word(word.text) for word in post)]
 
@@ -104,6 +104,10 @@ class Rewriter:
         rows = np.argpartition(self._directions @ -self._directions[row], _NEIGHBOURS)
         near = (self._vectors.words[other] for other in sorted(rows[:_NEIGHBOURS]) if other != row)
         return [other for other in near if other[0] != "<"]
+
+
+def _opens_with_its_handle(post: Words) -> bool:
+    return post[0].role == Role.NAME and post[0].text.startswith(" @")
 
 
 def _clauses(post: Words) -> list[Words]:
