@@ -7,6 +7,7 @@ image:
   pullSecrets: []
 
 # feelwire's TOML file, as YAML: docs/configuration.md lists the keys. A change restarts the pods.
+# Helm catches a misspelt value anywhere but here; these are checked by each pod as it starts.
 settings:
   kafka:
     # Required. KEDA connects from its own namespace, so give full names.
@@ -52,6 +53,7 @@ ingest:
 
 embed:
   enabled: true
+  # For the checkpoint. The volume outlives `helm uninstall`.
   storage:
     size: 2Gi
     # By default the cluster's.
@@ -62,7 +64,7 @@ embed:
 
 scorer:
   replicas: 2
-  # Needs KEDA 2.13 or later. It replaces `replicas`.
+  # Needs KEDA 2.13 or later. It replaces `replicas`, and logs in with the workers' Secrets.
   autoscaling:
     enabled: false
     minReplicas: 1
@@ -73,6 +75,7 @@ scorer:
   resources:
     requests: {cpu: 250m, memory: 448Mi}
     # The scorer starts one thread for each whole core of this limit.
+    # It needs cgroup v2 to see the limit; otherwise set settings.threads.
     limits: {cpu: "1", memory: 1Gi}
 
 board:
@@ -109,6 +112,7 @@ networkPolicy:
 
 monitoring:
   # These two need the Prometheus Operator, which selects them by their labels.
+  # A release named feelwire has the job NAMESPACE/feelwire, and its rules watch only that job.
   podMonitor:
     enabled: false
     labels: {}
@@ -116,7 +120,7 @@ monitoring:
   prometheusRule:
     enabled: false
     labels: {}
-  # A ConfigMap for Grafana's sidecar. One dashboard serves every release.
+  # A ConfigMap for Grafana's sidecar. It serves every release, so enable it in only one.
   dashboard:
     enabled: false
     labels: {grafana_dashboard: "1"}

@@ -1,4 +1,4 @@
-"""Finds spikes of negative posts in counts by event time. docs/board.md explains the test."""
+"""Finds spikes of negative posts in counts by event time. docs/models.md explains the test."""
 
 from feelwire.spikes.search import QUIET, Evidence, Spike, counts_needed, find_spikes
 from feelwire.spikes.thresholds import THRESHOLDS, Thresholds

@@ -23,15 +23,15 @@ from feelwire_workers.incoming import BadRow, Draft, Item
 from feelwire_workers.recent import Recent
 
 OUTCOMES = (
-    "sent",
-    "repost",
-    "repeat",
+    "sent",  # it mentions a target, or is an edit, which replaces a version that may have
+    "repost",  # it adds to the reach of its original, which is sent once
+    "repeat",  # it was sent a short while ago
     "unmatched",
-    "other_language",
-    "ignored_author",
-    "deletion",
-    "already_deleted",
-    "not_a_post",
+    "other_language",  # by its source's tag
+    "ignored_author",  # by every target that it mentions
+    "deletion",  # of a post or an account
+    "already_deleted",  # it came after its own deletion, or its author's
+    "not_a_post",  # a notice, another kind of event, or a row with no text
 )
 """With "invalid", every item has exactly one of these."""
 
