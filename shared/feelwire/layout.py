@@ -71,6 +71,9 @@ class Entry(Struct, omit_defaults=True):
     post: ScoredPost | None = None
     reach: dict[str, int] = {}  # reposts by "width:start"; they may arrive before the post
     deleted: bool = False
+    # For `Counters.taken`. Earlier releases wrote neither.
+    counted_at: int | None = None  # the shard's offset when all of it was last added
+    reposted_at: dict[str, int] = {}  # the same, for the cells of `reach` that have grown since
 
 
 class Glance(Struct, frozen=True, array_like=True, gc=False):
@@ -98,11 +101,20 @@ class Value(Struct, array_like=True, gc=False):
 
 
 class Counters(Struct, array_like=True):
-    """Amounts to add. A counter that falls to zero or below is removed."""
+    """Amounts to add and take back. A counter that falls to zero or below is removed.
+
+    A name that has expired starts again from nothing, and `SINCE` keeps the offset at which it did.
+    What was added before that has gone already, so it is not taken back.
+    """
 
     life: int  # from the first write: a bucket must not outlive the entries that it counts
     amounts: dict[str, int] = {}
     renew: bool = False  # count the life from the latest write instead
+    taken: dict[int, dict[str, int]] = {}  # by the offset at which they were added
+
+
+SINCE = "since"
+"""Stored among the counters, and left out of their totals."""
 
 
 def sum_counters(counters: Iterable[Mapping[str, int]]) -> defaultdict[str, int]:
@@ -123,7 +135,7 @@ class Ranking(Struct, array_like=True):
 
 
 class Changes(Struct, array_like=True):
-    """One atomic write to a shard, by name. Lives are in seconds."""
+    """One atomic write to a shard, by name. Lives are in seconds, and a write may shorten one."""
 
     values: dict[str, Value] = {}
     counters: dict[str, Counters] = {}

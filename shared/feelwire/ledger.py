@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -40,7 +40,7 @@ def account_for(
     *,
     counted_to: int | None = None,
 ) -> Outcome:
-    """What `events` change in `shard`. Nothing changes when the same events come again.
+    """What `events` change in `shard`. No count changes when the same events come again.
 
     `counted_to` is the offset after them, if `layout.counts_all_targets` held before them.
     """
@@ -62,7 +62,7 @@ def _keys_consulted(event: OpinionEvent | Deletion) -> Iterable[str]:
 class _Ledger:
     def __init__(self, shard: ShardReader, retention: int) -> None:
         self._shard = shard
-        self._tally = _Tally(retention)
+        self._tally = _Tally(retention, shard.position().offset)
         # Entries outlive every bucket that counts them, so a repeat is always recognised.
         self._entry_life = retention + DAY
         self._entries: dict[str, Entry | None] = {}
@@ -92,10 +92,7 @@ class _Ledger:
         for key, added in self._new_reach.items():
             entry = self._entries[key] or Entry()
             if not entry.deleted:
-                for cell, amount in added.items():
-                    entry.reach[cell] = entry.reach.get(cell, 0) + amount
-                if entry.post:
-                    self._tally.reach(entry.post, added, entry.reach, 1)
+                self._tally.reposts(entry, added)
                 self._save(key, entry)
         changes = self._tally.close(counted_to)
         for key, (entry, life) in self._changed.items():
@@ -118,11 +115,11 @@ class _Ledger:
         if entry.post and (kept := _left_out(entry.post, post)):
             post = msgspec.structs.replace(post, opinions=post.opinions + kept)
             self._to_repair[key] = entry
-        if entry.post != post:
-            self._tally.entry(entry, -1)
-            entry.post = post
-            self._tally.entry(entry, 1)
-            self._save(key, entry)
+        # Even if nothing differs, since its buckets may have expired.
+        self._tally.entry(entry, -1)
+        entry.post = post
+        self._tally.entry(entry, 1)
+        self._save(key, entry)
 
     def _take_repost(self, repost: Repost) -> None:
         if self._entries[repost.key] is None:
@@ -155,9 +152,10 @@ class _Ledger:
 class _Tally:
     """Adds an entry to the buckets and indexes (sign 1), or takes it back (sign -1)."""
 
-    def __init__(self, retention: int) -> None:
+    def __init__(self, retention: int, offset: int) -> None:
         self.changes = Changes()
         self._retention = retention
+        self._offset = offset
         self._in_bucket: dict[tuple[int, int], list[Counters]] = defaultdict(list)
         self._indexed: set[tuple[str, str | None, int]] = set()
 
@@ -165,38 +163,47 @@ class _Tally:
         post = entry.post
         if post is None:
             return
-        key, time = post.key.encode(), int(post.created_at.timestamp())
-        place = zlib.crc32(key) if sign > 0 else None
+        if sign > 0:
+            entry.counted_at, entry.reposted_at = self._offset, {}
+        time = int(post.created_at.timestamp())
+        place = zlib.crc32(post.key.encode()) if sign > 0 else None
         for opinion in post.opinions:
             target, glance = opinion.target_id or "", _glance(post, opinion)
             for width in WIDTHS:
                 start = time - time % width
-                amounts = self._counters(target, width, start)
-                amounts[opinion.polarity] = amounts.get(opinion.polarity, 0) + sign
-                amounts[opinion.emotion] = amounts.get(opinion.emotion, 0) + sign
+                amounts = self._amounts(target, width, start, sign, entry.counted_at)
+                amounts[opinion.polarity] = amounts.get(opinion.polarity, 0) + 1
+                amounts[opinion.emotion] = amounts.get(opinion.emotion, 0) + 1
                 name = layout.sample_name(target, width, start, opinion.polarity)
                 self._ranking(name, layout.SAMPLE_LIMIT)[glance] = place
             if sign > 0:
                 self._index_target(opinion, time)
-        if post.author:
-            self._index(layout.author_name(post.author))[key] = -time if sign > 0 else None
+        self._index_author(post, sign)
         if entry.reach:
-            self.reach(post, entry.reach, entry.reach, sign)
+            self._reach(entry, post, entry.reach, sign)
 
-    def reach(
-        self, post: ScoredPost, reposts: Mapping[str, int], totals: Mapping[str, int], sign: int
-    ) -> None:
+    def reposts(self, entry: Entry, added: Mapping[str, int]) -> None:
+        """Each cell that grows is counted anew, so that one offset stands for all of it."""
+        if entry.post:
+            self._reach(entry, entry.post, added.keys() & entry.reach, -1)
+        for cell, amount in added.items():
+            entry.reach[cell] = entry.reach.get(cell, 0) + amount
+            entry.reposted_at[cell] = self._offset
+        if entry.post:
+            self._reach(entry, entry.post, added, 1)
+            self._index_author(entry.post, 1)  # which must last as long as the entry
+
+    def _reach(self, entry: Entry, post: ScoredPost, cells: Collection[str], sign: int) -> None:
         for opinion in post.opinions:
             target, glance = opinion.target_id or "", _glance(post, opinion)
             field = layout.reach_field(opinion.polarity)
-            for cell, amount in reposts.items():
+            for cell in cells:
                 width, start = map(int, cell.split(":"))
-                amounts = self._counters(target, width, start)
-                amounts[field] = amounts.get(field, 0) + sign * amount
+                amount, added_at = entry.reach[cell], entry.reposted_at.get(cell, entry.counted_at)
+                amounts = self._amounts(target, width, start, sign, added_at)
+                amounts[field] = amounts.get(field, 0) + amount
                 name = layout.shared_name(target, width, start, opinion.polarity)
-                self._ranking(name, layout.SHARED_LIMIT)[glance] = (
-                    -totals[cell] if sign > 0 else None
-                )
+                self._ranking(name, layout.SHARED_LIMIT)[glance] = -amount if sign > 0 else None
                 if width == DAY and sign > 0:
                     self._index_target(opinion, start)
 
@@ -207,10 +214,17 @@ class _Tally:
             name = layout.counts_name(layout.ALL_TARGETS, width, start)
             every = self.changes.counters.setdefault(name, Counters(self._retention))
             every.amounts["any"], every.renew = total, True
+            for added_at, taken in (item for each in counters for item in each.taken.items()):
+                every.taken.setdefault(added_at, {"any": 0})["any"] += sum(taken.values())
             if width == DAY:
                 self._index_day(layout.ALL_TARGETS, start)
         self._index(layout.ALL_COUNTED)[b"offset"] = counted_to
         return self.changes
+
+    def _index_author(self, post: ScoredPost, sign: int) -> None:
+        if post.author:
+            place = -int(post.created_at.timestamp()) if sign > 0 else None
+            self._index(layout.author_name(post.author))[post.key.encode()] = place
 
     def _index_day(self, target: str, day: int) -> None:
         self._index(layout.days_name(target))[b"%d" % day] = -day
@@ -223,12 +237,19 @@ class _Tally:
             member = _encode(layout.TargetName(target, opinion.target or ""))
             self._index(layout.TARGETS)[member] = -time
 
-    def _counters(self, target: str, width: int, start: int) -> dict[str, int]:
+    def _amounts(
+        self, target: str, width: int, start: int, sign: int, added_at: int | None
+    ) -> dict[str, int]:
+        """What to add to a bucket, or what to take back of that which was added at an offset."""
         name = layout.counts_name(target, width, start)
         if name not in self.changes.counters:
             self.changes.counters[name] = Counters(self._retention)
             self._in_bucket[width, start].append(self.changes.counters[name])
-        return self.changes.counters[name].amounts
+        counters = self.changes.counters[name]
+        if sign > 0:
+            return counters.amounts
+        # Of an earlier release's entry, all that is known is that it came before this batch.
+        return counters.taken.setdefault(self._offset - 1 if added_at is None else added_at, {})
 
     def _ranking(self, name: str, limit: int, renew: bool = False) -> dict[bytes, int | None]:
         if name not in self.changes.rankings:

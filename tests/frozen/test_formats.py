@@ -75,6 +75,12 @@ def test_the_database_opens_and_rebuilds(state):
     assert_whole("--state", state)
 
 
+def test_a_stored_post_can_be_forgotten(state):
+    assert run({}, "forget", "x:1900000000000000001", "--state", state).returncode == 0
+    acme = json.loads(run({}, "report", "--state", state).stdout.splitlines()[0])
+    assert [acme[field] for field in (*POLARITIES, "reposts")] == [0, 0, 1, 0]
+
+
 def test_the_redis_keys_open(frozen, redis_server):
     url = redis_server.url.removesuffix("0") + "9"
     with closing(redis.from_url(url)) as client:

@@ -75,7 +75,8 @@ histories = st.lists(
 
 def record(shard, events):
     changes, repairs = account_for(events, shard, 30 * DAY)
-    assert shard.apply(0, Position(), changes)
+    offset = shard.position().offset
+    assert shard.apply(offset, Position(offset + len(events)), changes)
     return repairs
 
 

@@ -71,6 +71,17 @@ def test_values_counters_and_rankings(store):
     assert shard.rankings(["r"], 1) == [[(b"x", -(2**40))]]
 
 
+def test_only_what_was_added_since_a_counter_began_is_taken_back(store):
+    shard, far = store.shard(0), 10**15
+    assert shard.apply(0, Position(far), Changes())
+    apply(shard, counters={"c": Counters(60, {"a": 5, "b": 1})})
+    taken = {1: {"a": 1}, far - 1: {"a": 1}, far: {"a": 2, "b": 1}}
+    apply(
+        shard, counters={"c": Counters(60, taken=taken), "new": Counters(60, {"a": 1}, taken=taken)}
+    )
+    assert shard.totals([["c"], ["new"]]) == [{"a": 3}, {"a": 1}]
+
+
 def test_a_large_batch_and_clearing_one_shard(store):
     shard, names = store.shard(1), [f"v{number}" for number in range(9_000)]
     scores = {name.encode(): number for number, name in enumerate(names)}

@@ -13,7 +13,8 @@ local function next_key()
 end
 
 local function limit_life(key, life, renew)
-  if renew or redis.call('TTL', key) == -1 then
+  local left = redis.call('TTL', key)
+  if renew or left == -1 or left > life then
     redis.call('EXPIRE', key, life)
   end
 end
@@ -32,12 +33,26 @@ end
 
 for _, change in ipairs(counters) do
   local key = next_key()
-  for field, amount in pairs(change[2]) do
+  local life, amounts, renew, taken = unpack(change)
+  if redis.call('EXISTS', key) == 0 then
+    redis.call('HSET', key, 'since', ARGV[1])
+  end
+  for added_at, earlier in pairs(taken) do
+    if added_at >= tonumber(redis.call('HGET', key, 'since') or 0) then
+      for field, amount in pairs(earlier) do
+        amounts[field] = (amounts[field] or 0) - amount
+      end
+    end
+  end
+  for field, amount in pairs(amounts) do
     if redis.call('HINCRBY', key, field, amount) <= 0 then
       redis.call('HDEL', key, field)
     end
   end
-  limit_life(key, change[1], change[3])
+  if redis.call('HLEN', key) == 1 then
+    redis.call('HDEL', key, 'since')
+  end
+  limit_life(key, life, renew)
 end
 
 for _, change in ipairs(rankings) do

@@ -38,7 +38,7 @@ for group, size in ipairs(cjson.decode(ARGV[1])) do
     local flat = redis.call('HGETALL', KEYS[index])
     for at = 1, #flat, 2 do sums[flat[at]] = (sums[flat[at]] or 0) + flat[at + 1] end
   end
-  totals[group], last = sums, last + size
+  totals[group], last, sums.since = sums, last + size, nil
 end
 return cjson.encode(totals)
 """

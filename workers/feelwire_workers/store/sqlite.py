@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from feelwire.layout import Changes, Counters, Position, Ranking, sum_counters
+from feelwire.layout import SINCE, Changes, Counters, Position, Ranking, sum_counters
 from feelwire_workers.database import Database, execute_with_rows
 
 _SCHEMA = """
@@ -25,7 +25,8 @@ CREATE INDEX IF NOT EXISTS members_by_score ON members (ranking, score);
 CREATE TRIGGER IF NOT EXISTS drop_members AFTER DELETE ON names
     BEGIN DELETE FROM members WHERE ranking = old.id; END;
 """
-_EXPIRY = ((True, "excluded.expires"), (False, "expires"))  # by whether a write renews it
+# By whether a write renews it.
+_EXPIRY = ((True, "excluded.expires"), (False, "min(expires, excluded.expires)"))
 _decode_counters = msgspec.json.Decoder(dict[str, int]).decode
 
 
@@ -49,10 +50,13 @@ class _Shard:
 
     def totals(self, groups: Sequence[Sequence[str]]) -> list[dict[str, int]]:
         stored = iter(self.values([name for group in groups for name in group]))
-        return [
+        totals: list[dict[str, int]] = [
             sum_counters(map(_decode_counters, filter(None, islice(stored, len(group)))))
             for group in groups
         ]
+        for total in totals:
+            total.pop(SINCE, None)
+        return totals
 
     def rankings(self, names: Sequence[str], limit: int) -> list[list[tuple[bytes, int]]]:
         query = "SELECT member, score FROM members WHERE ranking = ? ORDER BY score, member LIMIT ?"
@@ -84,7 +88,7 @@ class _Shard:
                 ],
             )
             db.execute("DELETE FROM names WHERE expires < ?", (now,))
-            self._count(db, changes.counters, now)
+            self._count(db, changes.counters, expected_offset, now)
             self._rank(db, changes.rankings, now)
             return True
 
@@ -103,15 +107,19 @@ class _Shard:
         now = time.time()
         return {name: (row_id, content) for name, row_id, content, end in rows if end >= now}
 
-    def _count(self, db: sqlite3.Connection, counters: dict[str, Counters], now: float) -> None:
+    def _count(
+        self, db: sqlite3.Connection, counters: dict[str, Counters], offset: int, now: float
+    ) -> None:
         found = self._find(db, list(counters))
         rows: dict[bool, list[tuple[str, str, float, bytes]]] = {True: [], False: []}
         for name, change in counters.items():
-            stored = _decode_counters(found[name][1]) if name in found else {}
+            stored = _decode_counters(found[name][1]) if name in found else {SINCE: offset}
+            since = stored.pop(SINCE, 0)
             totals = sum_counters([stored, change.amounts])
-            kept = {field: total for field, total in totals.items() if total > 0}
-            content = msgspec.json.encode(kept)
-            rows[change.renew].append((self._name, name, now + change.life, content))
+            taken = sum_counters(each for added, each in change.taken.items() if added >= since)
+            kept = {f: total - taken[f] for f, total in totals.items() if total > taken[f]}
+            content = msgspec.json.encode(kept | {SINCE: since})
+            rows[change.renew].append((self._name, name, now + change.life if kept else 0, content))
         for renew, expires in _EXPIRY:
             execute_with_rows(
                 db,

@@ -1,0 +1,140 @@
+"""Counts at the edge of `retention_days`, where a bucket has expired before its posts' entries."""
+
+import msgspec
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from feelwire import layout
+from feelwire.layout import DAY, HOUR, WIDTHS, Position
+from feelwire.ledger import account_for
+from feelwire.periods import Period
+from feelwire.records import AccountDeletion, Deletion
+from feelwire_workers.settings import load_settings
+from feelwire_workers.store import open_store
+from feelwire_workers.viewing import open_view
+from tests.board.support import NOON, reposts, scored
+
+
+class Aging:
+    """A store of one shard, in which time passes on request."""
+
+    def __init__(self, settings):
+        self.settings, self.store = settings, open_store(settings)
+        self.shard = self.store.shard(0)
+
+    def record(self, *events, retention=None):
+        offset = self.shard.position().offset
+        changes, _ = account_for(events, self.shard, retention or self.settings.retention)
+        assert self.shard.apply(offset, Position(offset + len(events), 1), changes)
+
+    def wait(self, seconds):
+        if self.settings.redis.url:
+            client = self.store.client
+            for key in client.keys(f"{self.settings.redis.prefix}:*"):
+                if not key.endswith(b":position"):  # a recorder renews it every second
+                    client.pexpire(key, client.pttl(key) - 1000 * seconds)
+        else:
+            with self.store._database.transaction(write=True) as db:
+                db.execute("UPDATE names SET expires = expires - ?", (seconds,))
+
+    def counts(self, width=DAY):
+        (counts,) = self.shard.totals([[layout.counts_name("acme", width, NOON - NOON % width)]])
+        return {f: n for f, n in counts.items() if f.endswith(("negative", "positive"))}
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def store(request, tmp_path):
+    url = request.getfixturevalue("redis_server").url if request.param == "redis" else None
+    return Aging(load_settings(state=tmp_path, redis={"url": url, "prefix": tmp_path.name}))
+
+
+def edit_of(post, polarity):
+    return scored(NOON, polarity, id=post.id, revision=post.revision + 1, author=post.author)
+
+
+@pytest.mark.parametrize("change", ["deletion", "account", "edit", "repeat"])
+def test_a_post_of_an_expired_bucket_takes_nothing_from_the_next(store, change):
+    old, late = scored(NOON, author="a"), scored(NOON)
+    store.record(old, *reposts(old, [NOON]))
+    store.wait(30 * DAY + HOUR)
+    store.record(late, *reposts(late, [NOON]))
+    event, added = {
+        "deletion": (Deletion(key=old.key), {}),
+        "account": (AccountDeletion(author="a"), {}),
+        "edit": (edit_of(old, "positive"), {"positive": 1, "reach_positive": 1}),
+        "repeat": (old, {"negative": 2, "reach_negative": 2}),
+    }[change]
+    for _ in range(2):
+        store.record(event)
+        for width in WIDTHS:
+            assert store.counts(width) == {"negative": 1, "reach_negative": 1, **added}
+
+
+def test_a_post_that_reposts_keep_alive_is_erased_with_its_account_and_alone(store):
+    viral = scored(NOON, author="a")
+    store.record(viral)
+    for days in (20, 40):
+        store.wait(20 * DAY)
+        store.record(*reposts(viral, [NOON + days * DAY]))
+    store.record(scored(NOON))
+    store.record(AccountDeletion(author="a"))
+    assert store.counts() == {"negative": 1}
+    assert open_view(store.store).posts("acme", [viral.key]) == []
+    assert open_view(store.store).extent() == Period(NOON, NOON + 300)
+
+
+def test_an_emptied_bucket_starts_a_new_life(store):
+    first = scored(NOON)
+    store.record(first)
+    store.record(Deletion(key=first.key))
+    store.wait(20 * DAY)
+    store.record(scored(NOON))
+    store.wait(20 * DAY)
+    assert store.counts() == {"negative": 1}
+
+
+def test_a_shortened_retention_counts_no_repeat_twice(store):
+    store.record(scored(NOON, "positive"))
+    post = scored(NOON)
+    for _ in range(2):
+        store.wait(9 * DAY)
+        store.record(post, retention=7 * DAY)
+        assert store.counts()["negative"] == 1
+
+
+@pytest.mark.parametrize("expired", [False, True])
+def test_a_post_that_an_earlier_release_recorded_counts_once(store, expired):
+    post, name = scored(NOON), layout.counts_name("acme", DAY, NOON - NOON % DAY)
+    entry = layout.Value(msgspec.json.encode(layout.Entry(post)), DAY)
+    counters = {} if expired else {name: layout.Counters(DAY, {"negative": 1})}
+    changes = layout.Changes({layout.entry_name(post.key): entry}, counters)
+    assert store.shard.apply(0, Position(1, 1), changes)
+    store.record(post, scored(NOON))
+    assert store.counts() == {"negative": 2}
+    store.record(Deletion(key=post.key))
+    assert store.counts() == {"negative": 1}
+
+
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.tuples(st.sampled_from("ppprrdww"), st.integers(0, 2)), min_size=8, max_size=25))
+def test_deleting_posts_leaves_exactly_the_others(store, steps):
+    store.shard.clear()
+    witnesses, life = 0, 0
+    posts = [scored(NOON, id=f"p{number}") for number in range(3)]
+    for kind, number in steps:
+        if kind == "w":
+            store.wait(8 * DAY - HOUR * number - 1)
+            life -= 8 * DAY - HOUR * number - 1
+        if life <= 0:
+            witnesses, life = 0, 30 * DAY
+        if kind == "w" or not witnesses:
+            witness = scored(NOON)
+            store.record(witness, *reposts(witness, [NOON]))
+            witnesses += 1
+        post = posts[number]
+        if kind != "w":
+            events = {"p": [post], "r": reposts(post, [NOON]), "d": [Deletion(key=post.key)]}
+            store.record(*events[kind])
+    store.record(*(Deletion(key=post.key) for post in posts))
+    assert store.counts() == {"negative": witnesses, "reach_negative": witnesses}
