@@ -3,6 +3,7 @@ import shutil
 import time
 from contextlib import closing
 from dataclasses import replace
+from itertools import count
 
 import msgspec
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from feelwire import Analyzer
 from feelwire.errors import ModelError
 from feelwire.learning.base import Base
+from feelwire.learning.gate import Scores
 from feelwire.models import load_model, model_folder
 from feelwire.models.fast.weights import LEARNING_FILE, VECTORS_FILE
 from feelwire.models.folder import read_folder, write_folder
@@ -24,9 +26,10 @@ from feelwire_workers.settings import load_settings
 from feelwire_workers.stages import embed
 from feelwire_workers.stages.embed import EmbedStage
 from feelwire_workers.vector_feed import VectorFeed
-from feelwire_workers.vector_topic import Catalog
+from feelwire_workers.vector_topic import Catalog, version_records
 from feelwire_workers.watch import Watch
 from tests.learning.streams import DRAINED, chatter, flipped, send
+from tests.learning.test_vector_feed import version_of
 
 
 @pytest.fixture(autouse=True)
@@ -195,9 +198,31 @@ def test_a_retrained_model_waits_for_a_version_gated_with_it(taught, tmp_path):
     folder = retrained(tmp_path / "model", leave_out=[LEARNING_FILE])
     model = load_model(folder)
     assert VectorFeed(open_bus(taught), model).current() is model
-    manifests = drain(settings_in(taught.state, folder))
-    assert manifests[2].chunks == manifests[1].chunks
-    assert VectorFeed(open_bus(taught), model).current().name.endswith("+vectors-2")
+    assert list(drain(settings_in(taught.state, folder))) == [1]
+    assert VectorFeed(open_bus(taught), model).current().name.endswith("+vectors-1")
+
+
+@pytest.mark.parametrize("pin", [None, 1])
+def test_an_upgraded_model_leaves_the_versions_that_fail_with_it(
+    taught, models, gates, monkeypatch, pin
+):
+    bus, gate = open_bus(taught), gates("fast")
+    for manifest in drain(taught, *chatter(20, seed=1), DRAINED).values():
+        earlier = msgspec.structs.replace(manifest, models=("old",))
+        bus.writer().send(version_records(earlier, []))
+    if pin:
+        versions.pin(pin, state=taught.state)
+    feeds = [VectorFeed(bus, model, count().__next__) for model in models.values()]
+    assert list(map(version_of, feeds)) == [pin or 2] * 2
+
+    def harming_the_accurate_model(learned, scores=gate.scores):
+        return scores(learned) | ({"accurate": Scores(0, 0)} if learned else {})
+
+    monkeypatch.setattr(gate, "scores", harming_the_accurate_model)
+    for _ in range(2):
+        assert all("old" in manifest.models for manifest in drain(taught).values())
+        assert list(map(version_of, feeds)) == [pin or 2, 0]
+        assert version_of(VectorFeed(bus, models["accurate"])) == 0
 
 
 def test_other_tables_start_afresh_under_the_next_number(taught, tmp_path):

@@ -61,11 +61,13 @@ class VectorFeed:
         pin, in_use = self._catalog.pin, self._manifest
         if in_use and pin is not None and pin < in_use.version:
             in_use = None
+        if in_use and not self._suits(self._catalog.manifests.get(in_use.version, in_use)):
+            in_use = None  # the gate has withdrawn it
         allowed = self._catalog.allowed()
         if allowed and not self._suits(allowed[0]):
             log.warning(
-                "skipping vectors that were not gated with this model: "
-                "run the embedding worker with the same --model",
+                "skipping vectors that have not passed the gate with this model: "
+                "see the embedding worker's log, and that it has the same --model",
                 version=allowed[0].version,
                 model=self._shipped.name,
             )
@@ -84,7 +86,7 @@ class VectorFeed:
 def _is_heir(model: Model, manifest: Manifest) -> bool:
     """Whether `model` ships in place of one that passed the gate with this version.
 
-    So an upgrade keeps the learned words and the pin.
+    So an upgrade keeps the learned words and the pin, unless the gate finds that they harm it.
     """
     if isinstance(model, FastModel):
         return (

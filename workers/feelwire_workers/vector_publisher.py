@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cached_property
 
+import msgspec
 import structlog
 
 from feelwire.learning.base import Base
@@ -46,8 +47,12 @@ class Publisher:
         """The version that scorers are on, as of the last call to `newest`."""
         return self._catalog.in_use(self._base.checksum)
 
-    def serves_every_model(self, manifest: Manifest) -> bool:
-        return set(self._gate.checksums) <= set(manifest.models)
+    def gate_again(self) -> None:
+        """Judge the versions that `newest` saw with any model that is new since they passed."""
+        for _, manifest in sorted(self._catalog.manifests.items(), reverse=True):
+            due = manifest.base == self._base.checksum and not self._serves_every_model(manifest)
+            if due and (learned := self._catalog.load_or_skip(manifest)):
+                self._writer.send(version_records(self._judged_again(manifest, learned), []))
 
     def offer(self, learned: Learned, samples: int, offset: int, last_version: int) -> int:
         """Returns the last version's number. Offering the same again publishes nothing more."""
@@ -55,7 +60,7 @@ class Publisher:
         chunks = split(content)
         checksums = tuple(map(checksum, chunks))
         newest = self.newest()
-        if newest and newest.chunks == checksums and self.serves_every_model(newest):
+        if newest and newest.chunks == checksums and self._serves_every_model(newest):
             return newest.version
         # What is judged is what scorers will get, rounding and all.
         scores = self._passing_scores(Learned.from_bytes(content))
@@ -87,10 +92,34 @@ class Publisher:
     def _gate(self) -> Gate:
         return Gate(self._base, self._settings.model)
 
+    @cached_property
+    def _shipped_scores(self) -> dict[str, Scores]:
+        return self._gate.scores(None)
+
+    def _serves_every_model(self, manifest: Manifest) -> bool:
+        return set(self._gate.checksums) <= set(manifest.models)
+
+    def _judged_again(self, manifest: Manifest, learned: Learned) -> Manifest:
+        """A model that fails leaves `gate`, and so inherits nothing from the one it replaced."""
+        models, gate = set(manifest.models), dict(manifest.gate)
+        rivals, tolerance = (
+            {"shipped": self._shipped_scores},
+            self._settings.learning.gate_tolerance,
+        )
+        judged = zip(self._gate.checksums, self._gate.scores(learned).items(), strict=True)
+        for model, (name, scores) in judged:
+            if reasons := objections({name: scores}, rivals, tolerance):
+                log.warning("withdrawing a version", version=manifest.version, reasons=reasons)
+                gate.pop(name, None)
+            else:
+                models.add(model)
+                gate[name] = scores.written, scores.disguised
+        return msgspec.structs.replace(manifest, models=tuple(sorted(models)), gate=gate)
+
     def _passing_scores(self, candidate: Learned) -> dict[str, Scores] | None:
         current = self.current()
         scores = self._gate.scores(candidate)
-        rivals = {"shipped": self._gate.scores(None)}
+        rivals = {"shipped": self._shipped_scores}
         if current:
             rivals["current"] = self._gate.scores(current[1])
         for vectors, by_model in {"candidate": scores, **rivals}.items():

@@ -115,9 +115,9 @@ class EmbedStage:
             self._progress.offset, self._progress.version = newest.offset, newest.version
             if current := self._publisher.current():
                 self._seed = current[1], current[0].samples
-        # A retrained model takes no version until one has been gated with it.
-        if self._progress.version and not (newest and self._publisher.serves_every_model(newest)):
+        if self._progress.version and not newest:  # the topic has lost them
             self._progress.offer_due = True
+        self._publisher.gate_again()
         self._reader.seek(0, self._progress.offset)
         self._started = True
 
