@@ -138,6 +138,32 @@ def test_any_order_and_batching_counts_each_post_once(shard, events, batch_size)
     assert stored_counts(shard) == expected_counts(events)
 
 
+@settings(max_examples=150)
+@given(histories, st.randoms())
+def test_repairs_end_with_the_topic_right_whenever_they_arrive(shard, events, chance):
+    """Each comes back among later events, some twice, and the store may be rebuilt meanwhile."""
+    shard.clear()
+    waiting, topic, offset = list(events), [], 0
+    for _ in range(400):
+        arrived = chance.randint(1, 4)
+        topic, waiting = topic + waiting[:arrived], waiting[arrived:]
+        if len(topic) < len(events) and chance.random() > 0.9:
+            shard.clear()
+            offset = 0
+        batch = topic[offset : offset + chance.randint(1, 6)]
+        offset += len(batch)
+        for repair in record(shard, batch) * chance.randint(1, 2):
+            is_post = not isinstance(repair, Deletion)
+            again = scored(int(repair.id), repair.revision) if is_post else repair
+            waiting.insert(chance.randint(0, len(waiting)), again)
+        if not batch:
+            break
+    assert (waiting, offset) == ([], len(topic))
+    latest = {e.key: e for e in topic if isinstance(e, ScoredPost | Deletion)}
+    assert {key: e for key, e in latest.items() if isinstance(e, ScoredPost)} == survivors(events)
+    assert stored_counts(shard) == expected_counts(events)
+
+
 def test_a_deleted_post_leaves_no_text_in_the_database(tmp_path):
     store = SqliteStore(tmp_path)
     record(store.shard(0), [scored(1), scored(2), repost(1), repost(2)])
