@@ -67,6 +67,7 @@ def audit_redis(url: str, prefix: str) -> Stored:
     counts: Counter[tuple[str, str]] = Counter()
     for key, amounts in read("counts:*", "HGETALL"):
         name = key.decode().partition("}:")[2]
+        amounts.pop(b"since", None)
         counts.update({(name, field.decode()): int(n) for field, n in amounts.items()})
     posts = {
         key.decode().partition(":entry:")[2]: post
