@@ -13,7 +13,7 @@ from feelwire.errors import InvalidInputError
 from feelwire_workers.files import lines
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.files.rows import BadRow, Row, read_rows
-from tests.sources.support import items_of, json_lines, v1
+from tests.sources.support import items_of, json_lines, skeet, v1, v2
 
 HEADER = ["id", "created_at", "text"]
 ROWS = [
@@ -222,3 +222,26 @@ def test_any_bytes_are_read_or_refused_with_a_message(folder, start, rest):
     except InvalidInputError as error:
         items = [BadRow(str(error), line=1)]
     assert all(item.reason and item.line for item in items if isinstance(item, BadRow))
+
+
+def test_a_json_line_is_read_alike_after_every_kind_of_line(tmp_path):
+    kinds = [
+        {"id": "1", "text": "own", "created_at": "2027-01-05", "author": "ann", "lang": "en"},
+        {"ID": 2, "Full Text": "own", "data": "a column of the user's"},
+        v1(3, "a &amp; b"),
+        v2(4, "a &amp; b", edit_history_tweet_ids=["4"]),
+        v2(10**18, "a &amp; b"),
+        {"data": v2(5, "streamed")},
+        {"delete": {"status": {"id_str": "6"}}},
+        {"limit": {"track": 1}},
+        {"id_str": 7, "text": "damaged"},
+        skeet(8, "from Bluesky"),
+        "[1]",
+    ]
+
+    def last_item(*rows):
+        item = items_of(tmp_path, json_lines(rows), input_format="jsonl")[-1]
+        return item.reason if isinstance(item, BadRow) else item
+
+    for row in kinds:
+        assert [last_item(before, row) for before in kinds] == [last_item(row)] * len(kinds)

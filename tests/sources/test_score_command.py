@@ -5,12 +5,17 @@ import subprocess
 import sys
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain
+from random import Random
 
 import pytest
 
+from feelwire import Analyzer
 from feelwire.models import load_model
 from feelwire.records import Post
+from feelwire.targets import Matcher
 from feelwire_workers.files import judging
+from feelwire_workers.files.writers import CSV_COLUMNS, encoder_of
 from tests.sources.support import json_lines, v1
 
 COMMAND = [sys.executable, "-m", "feelwire_workers"]
@@ -71,16 +76,31 @@ def test_a_pipe_is_answered_before_it_ends():
     assert process.returncode == 0
 
 
-def test_several_processes_give_what_one_does(monkeypatch):
-    now = datetime.now(UTC)
-    texts = ["love it", "hate it", "it is Monday"]
-    posts = [Post(source="file", id=str(n), text=texts[n % 3], created_at=now) for n in range(60)]
-    batches = [posts[at : at + 5] for at in range(0, 60, 5)]
-    load = partial(load_model, "fast")
+@pytest.mark.parametrize(("kind", "cores"), [("jsonl", 1), ("jsonl", 2), ("csv", 2)])
+def test_repeated_texts_and_several_processes_give_what_the_library_does(monkeypatch, kind, cores):
+    now, draw = datetime.now(UTC), Random(0)
+    texts = ["love Acme, hate Globex", "hate Acme", "Acme is here", "Globex is great", "Acme :("]
+    find = Matcher(["Acme", "Globex"]).find
+    posts = [
+        Post(source="file", id=str(n), text=text, created_at=now, matches=find(text))
+        for n, text in enumerate(draw.choices(texts, k=60))
+    ]
+    batches = [posts[at : at + 3] for at in range(0, 60, 3)]
     monkeypatch.setattr(judging, "ALONE_SECONDS", 1e-9)
-    one, two = (b"".join(judging.judge_batches(batches, load, cores)) for cores in (1, 2))
-    assert one == two
-    assert [json.loads(line)["post_id"] for line in two.splitlines()] == [p.id for p in posts]
+    monkeypatch.setattr(judging, "_REMEMBERED", 3)
+    encode = encoder_of(kind)
+    judged = judging.judge_batches(batches, partial(load_model, "fast"), encode, cores)
+    expected = Analyzer("fast").analyze_many(posts, ["Acme", "Globex"])
+    assert b"".join(judged) == encode(chain.from_iterable(expected))
+
+
+def test_each_csv_column_holds_the_field_of_its_name():
+    text = "So angry at Acme for losing my bag again"
+    post = json_lines([{"id": "a", "text": text, "date": "2027-01-05"}])
+    opinion = json.loads(run("-", text=post)[1])
+    (row,) = csv.DictReader(io.StringIO(run("-", "--format", "csv", text=post)[1][1:]))
+    opinion |= {phrase: opinion[phrase]["text"] for phrase in ("cue", "cause")}
+    assert row == {column: str(opinion[column]) for column in CSV_COLUMNS}
 
 
 def test_rules_are_printed_without_a_token():

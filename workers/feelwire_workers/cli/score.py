@@ -56,7 +56,7 @@ def score(
     from feelwire_workers.files.progress import progress_bar
     from feelwire_workers.files.scoring import RowsToScore
     from feelwire_workers.files.watchlists import read_watchlist
-    from feelwire_workers.files.writers import open_writer, printable
+    from feelwire_workers.files.writers import encoder_of, open_writer, printable
     from feelwire_workers.settings import load_settings
 
     settings = load_settings(
@@ -76,14 +76,16 @@ def score(
 
     rows = RowsToScore(posts, targets, warn)
     load = partial(_load_model, settings.model, state)
+    kind = output_format or _usual_format(output)
+    cores = settings.threads or available_cpus()
     with ExitStack() as stack:
-        judged = judge_batches(rows.batches(), load, settings.threads or available_cpus())
+        judged = judge_batches(rows.batches(), load, encoder_of(kind), cores)
         stack.enter_context(closing(judged))
         stack.enter_context(progress_bar(posts if output or not sys.stdout.isatty() else None))
         # An unreadable file or model must not empty an earlier output.
         first = next(filter(None, judged), b"")
         stream = stack.enter_context(_create(output)) if output else sys.stdout.buffer
-        write = open_writer(output_format or _usual_format(output, stream), stream)
+        write = open_writer(kind, stream)
         for lines in chain([first], judged):
             if lines:
                 write(lines)
@@ -125,10 +127,10 @@ def _create(output: Path) -> IO[bytes]:
         raise InvalidInputError(f"cannot write {output}: {error.strerror}") from None
 
 
-def _usual_format(output: Path | None, stream: IO[bytes]) -> OutputFormat:
-    if output and output.suffix.lower() == ".csv":
-        return "csv"
-    return "table" if stream.isatty() else "jsonl"
+def _usual_format(output: Path | None) -> OutputFormat:
+    if output:
+        return "csv" if output.suffix.lower() == ".csv" else "jsonl"
+    return "table" if sys.stdout.isatty() else "jsonl"
 
 
 def _left_out(outcomes: Counter[str]) -> bool:

@@ -8,7 +8,8 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from itertools import chain
+from functools import partial
+from itertools import chain, islice
 from threading import Thread
 
 import msgspec
@@ -17,46 +18,47 @@ from feelwire.analyzer import Analyzer
 from feelwire.models.base import Model, Question, Verdict
 from feelwire.records import Post
 from feelwire_workers.errors import FatalError
-from feelwire_workers.recent import Recent
+from feelwire_workers.files.writers import Encode
 
 ALONE_SECONDS = 1.0
 """More processes are started only after this much work, so that a small file never waits."""
 
 _QUEUED = 3  # batches for each helper
 _HELD_BACK = 16  # judged batches that wait for an earlier one
+_REMEMBERED = 30_000  # texts
 
 _unpack = msgspec.msgpack.Decoder(list[Post]).decode
-_encode_lines = msgspec.json.Encoder().encode_lines
 
-_worker: Analyzer
+_worker: "_Judge"
 
 
 def judge_batches(
-    batches: Iterable[list[Post]], load: Callable[[], Model], cores: int
+    batches: Iterable[list[Post]], load: Callable[[], Model], encode: Encode, cores: int
 ) -> Generator[bytes, None, None]:
-    """The opinions, as JSON Lines. An empty batch marks a lull: all that is in hand comes out.
+    """The encoded opinions. An empty batch marks a lull: all that is in hand comes out.
 
     `load` is called in each process.
     """
     batches = iter(batches)
-    analyzer = Analyzer(_Remembering(load()))
+    start = partial(_Judge, load, encode)
+    judge = start()
     worked = 0.0
     for batch in batches:
         if batch and cores > 1 and worked >= ALONE_SECONDS:
-            yield from _with_helpers(chain([batch], batches), analyzer, load, cores - 1)
+            yield from _with_helpers(chain([batch], batches), judge, start, cores - 1)
             return
         began = time.perf_counter()
-        lines = _judge(analyzer, batch)
+        lines = judge(batch)
         worked += time.perf_counter() - began
         yield lines
 
 
 def _with_helpers(
-    batches: Iterable[list[Post]], analyzer: Analyzer, load: Callable[[], Model], helpers: int
+    batches: Iterable[list[Post]], judge: "_Judge", start: Callable[[], "_Judge"], helpers: int
 ) -> Iterator[bytes]:
     """This process reads, and itself judges the batches that the helpers have no room for."""
     spawn = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(helpers, spawn, _start_worker, (load,))
+    pool = ProcessPoolExecutor(helpers, spawn, _start_worker, (start,))
     waiting: deque[Future[bytes]] = deque()
     try:
         for batch in chain(batches, [[]]):
@@ -64,7 +66,7 @@ def _with_helpers(
                 waiting.append(pool.submit(_work, msgspec.msgpack.encode(batch)))
             elif batch:
                 judged: Future[bytes] = Future()
-                judged.set_result(_judge(analyzer, batch))
+                judged.set_result(judge(batch))
                 waiting.append(judged)
             most = _QUEUED * helpers + _HELD_BACK if batch else 0
             while waiting and (len(waiting) > most or waiting[0].done()):
@@ -78,11 +80,11 @@ def _with_helpers(
         pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(load: Callable[[], Model]) -> None:
+def _start_worker(start: Callable[[], "_Judge"]) -> None:
     global _worker
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=_exit_with_parent, daemon=True).start()
-    _worker = Analyzer(_Remembering(load()))
+    _worker = start()
 
 
 def _exit_with_parent() -> None:
@@ -92,12 +94,16 @@ def _exit_with_parent() -> None:
 
 
 def _work(packed: bytes) -> bytes:
-    return _judge(_worker, _unpack(packed))
+    return _worker(_unpack(packed))
 
 
-def _judge(analyzer: Analyzer, posts: list[Post]) -> bytes:
-    judged = analyzer.judge([(post, post.matches or (None,)) for post in posts])
-    return _encode_lines(chain.from_iterable(judged))
+class _Judge:
+    def __init__(self, load: Callable[[], Model], encode: Encode) -> None:
+        self._analyzer, self._encode = Analyzer(_Remembering(load())), encode
+
+    def __call__(self, posts: list[Post]) -> bytes:
+        judged = self._analyzer.judge([(post, post.matches or (None,)) for post in posts])
+        return self._encode(chain.from_iterable(judged))
 
 
 class _Remembering:
@@ -105,14 +111,16 @@ class _Remembering:
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._verdicts: Recent[int, list[Verdict]] = Recent(20_000)
+        self._verdicts: dict[int, tuple[Verdict, ...]] = {}
         self.name = model.name
 
     def judge(self, questions: Sequence[Question]) -> list[Verdict]:
-        keys = [hash((question.text, *question.targets)) for question in questions]
-        known = {key: self._verdicts.get(key) or [] for key in keys}
-        new = {key: q for key, q in zip(keys, questions, strict=True) if not known[key]}
+        known = self._verdicts
+        if len(known) > _REMEMBERED:
+            known.clear()
+        keys = [hash((text, *targets)) for text, targets in questions]
+        new = {key: q for key, q in zip(keys, questions, strict=True) if key not in known}
         verdicts = iter(self._model.judge(list(new.values())) if new else ())
-        for key, question in new.items():
-            known[key] = self._verdicts[key] = [next(verdicts) for _ in question.targets]
+        for key, (_, targets) in new.items():
+            known[key] = tuple(islice(verdicts, len(targets)))
         return [verdict for key in keys for verdict in known[key]]

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from feelwire.errors import InvalidInputError
-from feelwire_workers.files.columns import Columns, find_columns
+from feelwire_workers.files.columns import Columns, find_columns, plain_name
 from feelwire_workers.files.dates import AmbiguousDateError, DateReader
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.files.options import FileOptions
@@ -36,6 +36,9 @@ class _Object(x.Message, gc=False):
 
 
 _OBJECT = msgspec.json.Decoder(_Object)
+_SHARED_KEYS = {"id", "text", "fulltext", "createdat", "lang", "author", "user", "type"}
+_TELLING_KEYS = {plain_name(key) for key in _Object.__struct_encode_fields__} - _SHARED_KEYS
+"""A row with none of these is a user's own."""
 
 
 def read_items(file: InputFile) -> Iterator[Item]:
@@ -49,11 +52,16 @@ class _Reader:
         self._columns = lru_cache(maxsize=64)(partial(find_columns, options=options))
         self._dates = DateReader(options)
         self._occurrences: Recent[str, int] = Recent(100_000)
-        self._own_rows = options.text_column is not None
+        self._only_own_rows = options.text_column is not None
+        self._last_was_own = False
 
     def from_json(self, line: int, text: str) -> Iterable[Item]:
-        if self._own_rows:
-            return self.from_row(json_row(line, text))
+        """Lines are nearly always of one kind, so expecting the last one's saves decoding twice."""
+        if self._last_was_own or self._only_own_rows:
+            row = json_row(line, text)
+            if self._only_own_rows or _TELLING_KEYS.isdisjoint(row.fields):
+                return self.from_row(row)
+            self._last_was_own = False
         try:
             found = decode(_OBJECT, text)
         except ShapeError:
@@ -69,6 +77,7 @@ class _Reader:
             return items
         if found.text is None and (found.did or found.frame in ("message", "error")):
             return [bluesky.item(decode(bluesky.EVENT, text))]
+        self._last_was_own = True
         return self.from_row(json_row(line, text))
 
     def from_row(self, row: Row) -> Iterable[Item]:
@@ -82,7 +91,7 @@ class _Reader:
         created_at = self._date(row, columns) if columns.date else None
         author = _label(fields[columns.author]) if columns.author else None
         post_id = _id(fields[columns.id]) if columns.id else None
-        if post_id is None or _ROUNDED_NUMBER.fullmatch(post_id):
+        if post_id is None or ("+" in post_id and _ROUNDED_NUMBER.fullmatch(post_id)):
             post_id = self._derived_id(f"{post_id} {created_at} {author} {text}")
         draft = Draft(SOURCE, post_id, text, created_at, author_name=author)
         if columns.language:
@@ -116,13 +125,13 @@ def _is_damaged_payload(row: Row) -> bool:
 
 
 def _id(value: Any) -> str | None:
+    if type(value) is str and value.isdigit():
+        return value
     if isinstance(value, dict | list | bool):
         raise InvalidInputError(f"its id must be text or a number, not {str(value)[:40]}")
     # A spreadsheet keeps 15 digits, so ids that were different may now be equal.
     label = f"{value:.16e}" if isinstance(value, float) and value >= 1e15 else _label(value)
-    if label is None or label.isdigit():
-        return label
-    whole = _WHOLE_NUMBER.fullmatch(label)
+    whole = _WHOLE_NUMBER.fullmatch(label or "")
     return whole[1] if whole else label
 
 

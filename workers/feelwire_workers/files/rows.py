@@ -44,32 +44,36 @@ def read_with(
         else:
             entries = (json_values if kind == "json" else numbered_lines)(file.text(stream))
         for entry in entries:
-            if isinstance(entry, BadRow):
-                yield entry
-                continue
-            line, content = entry
             try:
-                if isinstance(content, dict):
-                    _check_decoded("".join(v for v in content.values() if type(v) is str), file)
-                    yield from from_row(Row(line, content))
-                elif not content.isspace():
-                    content = content.removeprefix("\ufeff")  # files that were joined
-                    _check_decoded(content, file)
+                if isinstance(entry, tuple):
+                    line, text = entry
+                    if text.isspace():
+                        continue
+                    if not text.isascii():
+                        text = text.removeprefix("\ufeff")  # files that were joined
+                        _check_decoded(text, file)
                     if kind == "lines":
-                        yield from from_row(Row(line, {"text": content.strip()}))
+                        yield from from_row(Row(line, {"text": text.strip()}))
                     else:
-                        yield from from_json(line, content)
+                        yield from from_json(line, text)
+                elif isinstance(entry, Row):
+                    line, cells = entry.line, entry.fields.values()
+                    _check_decoded("".join([cell for cell in cells if type(cell) is str]), file)
+                    yield from from_row(entry)
+                else:
+                    yield entry
             except InvalidInputError as error:
-                yield BadRow(str(error), str(content), line)
+                raw = str(entry.fields) if isinstance(entry, Row) else text
+                yield BadRow(str(error), raw, line)
 
 
 def json_row(line: int, text: str) -> Row:
     value = decode(_ANY, text)
+    if isinstance(value, dict):
+        return Row(line, {_plain_key(key[:200]): field for key, field in value.items()})
     if isinstance(value, str):
         return Row(line, {"text": value})
-    if not isinstance(value, dict):
-        raise InvalidInputError("a row must be a JSON object")
-    return Row(line, {_plain_key(key[:200]): field for key, field in value.items()})
+    raise InvalidInputError("a row must be a JSON object")
 
 
 def _check_decoded(text: str, file: InputFile) -> None:

@@ -1,11 +1,10 @@
 """From a file to the batches of posts that `score` answers for."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 
-from feelwire.analyzer import BATCH_SIZE
-from feelwire.records import Post
+from feelwire.records import FileDrained, Post
 from feelwire.watchlist import Watchlist
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.files.posts import read_items
@@ -13,6 +12,7 @@ from feelwire_workers.incoming import BadRow, Draft, Item
 from feelwire_workers.sources.inbox import Inbox
 from feelwire_workers.sources.selection import match
 
+_BATCH_POSTS = 1024
 _BATCH_CHARACTERS = 500_000
 _LULL_SECONDS = 0.1
 
@@ -27,28 +27,9 @@ class RowsToScore:
         self.outcomes: Counter[str] = Counter()
 
     def batches(self) -> Iterator[list[Post]]:
-        batch: list[Post] = []
-        size = 0
-        try:
-            for now, item in self._items():
-                if item and (post := self._post(item, now)):
-                    batch.append(post)
-                    size += len(post.text) * len(post.matches or (None,))  # each opinion holds it
-                if batch and (not item or len(batch) >= BATCH_SIZE or size >= _BATCH_CHARACTERS):
-                    yield batch
-                    batch, size = [], 0
-                if not item:
-                    yield []
-        except Exception:  # what was read before the file failed is still answered
-            yield batch
-            raise
-        yield batch
-
-    def _items(self) -> Iterator[tuple[datetime, Item | None]]:
-        """None when a pipe has nothing more for now, so that its posts are not kept waiting."""
-        now = datetime.now(UTC).replace(microsecond=0)
+        """An empty one says that a pipe has nothing more for now."""
         if self._file.rereadable:
-            yield from ((now, item) for item in read_items(self._file))
+            yield from self._batches_of(read_items(self._file))
             return
         inbox = Inbox()
 
@@ -58,26 +39,43 @@ class RowsToScore:
 
         inbox.fill(read)
         while delivery := inbox.take(_LULL_SECONDS):
-            now = datetime.now(UTC).replace(microsecond=0)
-            yield from ((now, item) for item in delivery.items if isinstance(item, Item))
+            yield from self._batches_of(delivery.items)
             if not delivery.full:
-                yield now, None
+                yield []
 
-    def _post(self, item: Item, now: datetime) -> Post | None:
-        if not isinstance(item, Draft):
-            if isinstance(item, BadRow):
-                self._warn(item)
-            self.outcomes["invalid" if isinstance(item, BadRow) else "not_a_post"] += 1
+    def _batches_of(self, items: Iterable[Item | FileDrained]) -> Iterator[list[Post]]:
+        now = datetime.now(UTC).replace(microsecond=0)
+        batch: list[Post] = []
+        size = 0
+        try:
+            for item in items:
+                if isinstance(item, BadRow):
+                    self._warn(item)
+                    self.outcomes["invalid"] += 1
+                elif not isinstance(item, Draft):
+                    self.outcomes["not_a_post"] += 1
+                elif post := self._post(item, now):
+                    batch.append(post)
+                    size += len(post.text) * len(post.matches or (None,))  # each opinion holds it
+                    if len(batch) >= _BATCH_POSTS or size >= _BATCH_CHARACTERS:
+                        yield batch
+                        batch, size = [], 0
+        except Exception:  # what was read before the file failed is still answered
+            yield batch
+            raise
+        if batch:
+            yield batch
+
+    def _post(self, draft: Draft, now: datetime) -> Post | None:
+        matches, refusal = match(draft, self._watchlist)
+        if not matches and (self._watchlist.entries or not draft.english or not draft.text.strip()):
+            self.outcomes[refusal] += 1
             return None
-        matches, refusal = match(item, self._watchlist)
-        whole = not self._watchlist.entries and item.english and item.text.strip()
-        self.outcomes["scored" if matches or whole else refusal] += 1
-        if not (matches or whole):
-            return None
+        self.outcomes["scored"] += 1
         return Post(
-            source=item.source,
-            id=item.repost_id or item.id,
-            text=item.text,
-            created_at=item.reposted_at or item.created_at or now,
+            source=draft.source,
+            id=draft.repost_id or draft.id,
+            text=draft.text,
+            created_at=draft.reposted_at or draft.created_at or now,
             matches=matches,
         )

@@ -7,6 +7,8 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from feelwire.errors import InvalidInputError
 from feelwire_workers.files.columns import find_columns, no_text_column, plain_name, roles
 from feelwire_workers.files.lines import Numbered
@@ -20,7 +22,7 @@ _SEPARATORS = ",;\t|"
 Cells = tuple[int, Sequence[str]]
 
 
-class Row(NamedTuple):
+class Row(Struct, gc=False):
     line: int
     fields: dict[str, Any]
     """By `plain_name`: "Created At" is "createdat"."""

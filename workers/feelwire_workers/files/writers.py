@@ -1,9 +1,9 @@
-"""Opinions, which arrive as JSON Lines, written in the format that the user asked for."""
+"""Opinions, written in the format that the user asked for."""
 
 import csv
 import io
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import IO
 
 import msgspec
@@ -12,6 +12,7 @@ from feelwire.records import Opinion
 from feelwire_workers.files.options import OutputFormat
 from feelwire_workers.files.spreadsheets import text_cell
 
+Encode = Callable[[Iterable[Opinion]], bytes]
 Write = Callable[[bytes], object]
 
 CSV_COLUMNS = (
@@ -26,10 +27,17 @@ _SHOWN_LENGTH = 400
 _decode = msgspec.json.Decoder(Opinion).decode_lines
 
 
+def encoder_of(kind: OutputFormat) -> Encode:
+    """The part of writing that any process can do. A table is drawn from JSON Lines."""
+    return _csv_lines if kind == "csv" else _json_lines
+
+
 def open_writer(kind: OutputFormat, stream: IO[bytes]) -> Write:
-    if kind == "jsonl":
-        return stream.write
-    return _csv_writer(stream) if kind == "csv" else _table_writer(stream)
+    """It takes what the encoder of the same kind gives."""
+    if kind == "csv":
+        # Excel reads UTF-8 only after a byte-order mark.
+        stream.write((",".join(CSV_COLUMNS) + "\r\n").encode("utf-8-sig"))
+    return _table_writer(stream) if kind == "table" else stream.write
 
 
 def printable(text: str) -> str:
@@ -37,27 +45,34 @@ def printable(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
-def _csv_writer(stream: IO[bytes]) -> Write:
-    # Excel reads UTF-8 only after a byte-order mark.
-    stream.write((",".join(CSV_COLUMNS) + "\r\n").encode("utf-8-sig"))
+def _json_lines(opinions: Iterable[Opinion]) -> bytes:
+    return msgspec.json.Encoder().encode_lines(opinions)
 
-    def write(lines: bytes) -> None:
-        text = io.StringIO()
-        # Every text is quoted, in case the reader's separator is a semicolon.
-        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cells, _decode(lines)))
-        stream.write(text.getvalue().encode())
 
-    return write
+def _csv_lines(opinions: Iterable[Opinion]) -> bytes:
+    text = io.StringIO()
+    # Every text is quoted, in case the reader's separator is a semicolon.
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cells, opinions))
+    return text.getvalue().encode()
 
 
 def _cells(opinion: Opinion) -> list[object]:
-    fields = msgspec.structs.asdict(opinion) | {
-        "created_at": msgspec.to_builtins(opinion.created_at),
-        "cue": opinion.cue and opinion.cue.text,
-        "cause": opinion.cause and opinion.cause.text,
-    }
-    cells = (fields[column] for column in CSV_COLUMNS)
-    return [text_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+    """In the order of `CSV_COLUMNS`."""
+    return [
+        opinion.schema,
+        text_cell(opinion.post_id or ""),
+        opinion.source,
+        msgspec.to_builtins(opinion.created_at),
+        text_cell(opinion.target or ""),
+        opinion.polarity,
+        opinion.confidence,
+        opinion.score,
+        opinion.emotion,
+        opinion.cue and text_cell(opinion.cue.text),
+        opinion.cause and text_cell(opinion.cause.text),
+        text_cell(opinion.text),
+        text_cell(opinion.model),
+    ]
 
 
 def _table_writer(stream: IO[bytes]) -> Write:

@@ -17,7 +17,7 @@ from feelwire.records import EMOTIONS, POLARITIES, Span
 from feelwire.vectors import Floats, Ints, WordVectors
 
 # These bound the memory, however many targets and mentions a batch has.
-CONTEXTS_AT_ONCE = 768
+CONTEXTS_AT_ONCE = 1200
 TARGETS_AT_ONCE = 64  # of one post
 
 _NEUTRAL, _NONE = POLARITIES.index("neutral"), EMOTIONS.index("none")
