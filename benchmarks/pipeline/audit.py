@@ -40,8 +40,9 @@ def audit_topics(bus: Bus) -> Audit:
     refused = sum(letter["topic"] == "posts" for letter in letters)
     # Ingest repeats a batch whose confirmation was lost, dead letters included.
     bad_lines = {letter["origin"] for letter in letters if letter["topic"] is None}
+    # The stream is X's, whose deletions go to every partition.
     due = sum(
-        bus.partitions(Topic.OPINIONS) if (m.key or "").startswith("account:") else 1
+        bus.partitions(Topic.OPINIONS) if b'deletion",' in (m.value or b"") else 1
         for m in read_all(bus, Topic.POSTS)
     )
     return Audit(posts, counts, len(opinions) + refused, due, len(bad_lines))

@@ -32,7 +32,7 @@ Release 0.1.0 does not count it, and in a rolling update may write between two b
 
 
 def entry_name(key: str) -> str:
-    """An `Entry`, for the key of a post, a repost or an account."""
+    """An `Entry`, for the key of a post, an edit, a repost or an account."""
     return f"entry:{key}"
 
 
@@ -71,6 +71,7 @@ class Entry(Struct, omit_defaults=True):
     post: ScoredPost | None = None
     reach: dict[str, int] = {}  # reposts by "width:start"; they may arrive before the post
     deleted: bool = False
+    edit_of: str | None = None  # under an edit's own id: its post's key
     # For `Counters.taken`. Earlier releases wrote neither.
     counted_at: int | None = None  # the shard's offset when all of it was last added
     reposted_at: dict[str, int] = {}  # the same, for the cells of `reach` that have grown since

@@ -19,6 +19,7 @@ from feelwire.records import (
     Repost,
     ScoredPost,
     account_key,
+    post_key,
 )
 
 # Bluesky passes on the whole network's deletions, and replays no more than 36 hours.
@@ -55,8 +56,10 @@ def _keys_consulted(event: OpinionEvent | Deletion) -> Iterable[str]:
     yield event.key
     if isinstance(event, Repost):
         yield event.original
-    elif isinstance(event, ScoredPost) and event.author:
-        yield account_key(event.author)
+    elif isinstance(event, ScoredPost):
+        yield post_key(event.source, event.id)
+        if event.author:
+            yield account_key(event.author)
 
 
 class _Ledger:
@@ -83,6 +86,9 @@ class _Ledger:
             case Repost():
                 self._take_repost(event)
             case Deletion():
+                if post := (self._entries[event.key] or Entry()).edit_of:
+                    self.load([post])
+                    self._to_repair[post] = self._erase(post)
                 self._erase(event.key)
                 self._to_repair.pop(event.key, None)
             case AccountDeletion():
@@ -107,6 +113,13 @@ class _Ledger:
         key = post.key
         if post.author and self._entries[account_key(post.author)]:
             self._erase(key)
+        if (own_key := post_key(post.source, post.id)) != key:
+            # Deleting any version deletes them all.
+            edit = self._entries[own_key] or Entry()
+            edit.edit_of = key
+            self._save(own_key, edit)
+            if edit.deleted:
+                self._erase(key)
         entry = self._entries[key] or Entry()
         if entry.deleted or (entry.post and entry.post.revision > post.revision):
             self._to_repair[key] = entry

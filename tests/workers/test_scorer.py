@@ -131,6 +131,18 @@ def test_what_is_deleted_stays_deleted(scorer):
         scorer.send(*posts, repost(21, 0))
 
 
+@pytest.mark.parametrize("deletion_first", [False, True])
+def test_deleting_an_edit_deletes_its_post(scorer, deletion_first):
+    versions = [post(n, "Acme good") for n in range(7)]
+    versions += [post(10 + n, "Acme bad", first_id=str(n), revision=1) for n in range(7)]
+    deletions = [Deletion(key=f"x:{10 + n}") for n in range(6)]
+    for events in (deletions, versions) if deletion_first else (versions, deletions):
+        scorer.send(*events)
+        scorer.settle()
+    assert scorer.counts() == {"negative": 1}
+    assert scorer.texts() == ["Acme bad"]
+
+
 def test_bad_records_are_set_aside_and_the_rest_go_on(scorer):
     beyond = post(2, "Acme", matches=(Match("Acme", "acme", ((0, 9),)),))
     deep = b'{"x":' + b"[" * 100_000

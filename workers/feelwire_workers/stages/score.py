@@ -140,13 +140,18 @@ class _Batch:
         match event:
             case Repost():  # to the shard that holds its original
                 self._add(message, event.key, _encode(event), home=event.original)
+            case Deletion() if event.key.startswith("x:"):  # it may name an edit of any post
+                self._add_everywhere(message, event.key, None)
             case Deletion():
                 self._add(message, event.key, None, home=event.key)
             case AccountDeletion():  # any shard may hold the author's posts
-                self.output += [
-                    Outgoing(Topic.OPINIONS, event.key, _encode(event), partition, message.time)
-                    for partition in range(self._bus.partitions(Topic.OPINIONS))
-                ]
+                self._add_everywhere(message, event.key, _encode(event))
+
+    def _add_everywhere(self, message: Message, key: str, value: bytes | None) -> None:
+        self.output += [
+            Outgoing(Topic.OPINIONS, key, value, partition, message.time)
+            for partition in range(self._bus.partitions(Topic.OPINIONS))
+        ]
 
     def _add(self, message: Message, key: str, value: bytes | None, home: str) -> None:
         partition = self._bus.partition_of(Topic.OPINIONS, home)
