@@ -1,6 +1,8 @@
 import os
 import threading
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,6 +12,7 @@ from feelwire_workers.bus import open_bus
 from feelwire_workers.errors import RetryableError
 from feelwire_workers.incoming import Draft
 from feelwire_workers.recent import Recent
+from feelwire_workers.sources import file
 from feelwire_workers.sources.inbox import Checkpoint
 from feelwire_workers.stages.ingest import IngestStage, open_ingest
 from feelwire_workers.watch import Watch
@@ -96,6 +99,18 @@ def test_a_file_that_moved_or_grew_goes_on(load, bus):
     assert not load(rows("Acme a", "Acme b"), "copy.jsonl")
     assert load(rows("Acme a", "Acme b", "Acme c")) == {"sent": 1}
     assert stored(bus) == ["Acme a", "Acme b", "Acme c"]
+
+
+def test_a_file_is_read_again_once_all_its_posts_have_expired(load, bus, monkeypatch):
+    def load_on(day, *texts):
+        today = datetime(2027, 1, 1, tzinfo=UTC) + timedelta(days=day)
+        monkeypatch.setattr(file, "datetime", SimpleNamespace(now=lambda _: today))
+        return load(rows("Acme :)", *texts))["sent"]
+
+    assert [load_on(0), load_on(20, "Acme b")] == [1, 1]
+    assert [load_on(day, "Acme b") for day in (40, 52, 53)] == [0, 2, 0]
+    assert len({post.key for post in posts(bus)}) == 2
+    assert sum(isinstance(sample, Sample) for sample in samples(bus)) == 1
 
 
 def test_other_files_keep_their_own_row_ones(load, bus):

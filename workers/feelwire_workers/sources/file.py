@@ -3,7 +3,7 @@
 import os
 import zlib
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import reduce
 from hashlib import blake2b
 from itertools import chain, count, islice
@@ -37,16 +37,21 @@ class FileCursor(State, frozen=True, kw_only=True):
     rows: int = 0
     checksum: int = 0  # of those rows
     sampled: int = 0  # more than `rows` while the file is being read again
+    read_at: Time | None = None  # when the run began that read the last of them
 
 
 class FileSource:
     """A data set is known by its first posts, so it stays itself when moved, grown or edited."""
 
-    def __init__(self, file: InputFile, watch: Watch, dataset: str | None = None) -> None:
+    def __init__(
+        self, file: InputFile, watch: Watch, retention: int, dataset: str | None = None
+    ) -> None:
         if dataset is not None and not (0 < len(dataset) <= 80 and ":" not in dataset):
             raise InvalidInputError("a data set's name has 1 to 80 characters, and no colon")
         self._file = file
         self._watch = watch
+        # A day more, because a post that comes again does not renew a bucket that is still there.
+        self._expired_after = timedelta(days=1, seconds=retention)
         self._dataset = dataset and f"{SOURCE}-{dataset}"
         # Pipes have no cursor to guard, so any number may be read at once.
         reader = os.fsencode(file.path.absolute()) if file.rereadable else os.urandom(8)
@@ -88,7 +93,7 @@ class FileSource:
         drafts = (item for item in read_items(self._file) if isinstance(item, Draft))
         first = list(islice(drafts, _OPENING_POSTS))
         opening = tuple(_add(0, draft) for draft in first)
-        start = FileCursor(opening=opening, targets=self._targets(), stamp=now)
+        start = FileCursor(opening=opening, targets=self._targets(), stamp=now, read_at=now)
         keys = [self._dataset] if self._dataset else [k for k in saved if k.startswith(SOURCE)]
         likeness, name, cursor = max(
             (
@@ -105,11 +110,12 @@ class FileSource:
             name = self._dataset or next(n for n in names if n not in saved or not first)
             return name, start, read_items(self._file)
         start = replace(start, stamp=cursor.stamp, sampled=cursor.sampled)
-        if cursor.targets == start.targets:
+        expired = now - (cursor.read_at or cursor.stamp) > self._expired_after
+        if cursor.targets == start.targets and not expired:
             items = read_items(self._file)
             if reduce(_add, islice(items, cursor.rows), 0) == cursor.checksum:
-                return name, replace(cursor, opening=opening), items
-        log.info("the file or the targets have changed, so it is read again")
+                return name, replace(cursor, opening=opening, read_at=now), items
+        log.info("the file is read again: it or the targets have changed, or its posts expired")
         return name, start, read_items(self._file)
 
     def _targets(self) -> str:

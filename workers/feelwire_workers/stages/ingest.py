@@ -52,7 +52,7 @@ def open_ingest(
         if source not in (None, "file"):
             raise InvalidInputError("give --file or --source, not both")
         file = file if isinstance(file, InputFile) else InputFile(file, options)
-        opened = FileSource(file, watch, dataset)
+        opened = FileSource(file, watch, settings.retention, dataset)
     elif source == "x":
         from feelwire_workers.sources.x.source import XSource
 
