@@ -19,7 +19,7 @@ INDEX_LIMIT = 100_000
 CAUSE_LIMIT = 200
 
 TARGETS = "targets"
-"""A ranking of `TargetName`s, the most recently mentioned first."""
+"""A ranking of `TargetName`s, the most recently ingested first."""
 
 ALL_TARGETS = ""
 """Stands for a target's id. Its counters only tell which buckets hold anything of any target."""

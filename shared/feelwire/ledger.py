@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 import msgspec
@@ -40,15 +41,17 @@ def account_for(
     retention: int,
     *,
     counted_to: int | None = None,
+    ingested_at: Sequence[float] = (),
 ) -> Outcome:
     """What `events` change in `shard`. No count changes when the same events come again.
 
     `counted_to` is the offset after them, if `layout.counts_all_targets` held before them.
+    `ingested_at` has a time for each, which tells a renamed target's latest name.
     """
     ledger = _Ledger(shard, retention)
     ledger.load(key for event in events for key in _keys_consulted(event))
-    for event in events:
-        ledger.take(event)
+    for event, time in zip_longest(events, ingested_at):
+        ledger.take(event, time or 0)
     return ledger.close(counted_to)
 
 
@@ -79,10 +82,10 @@ class _Ledger:
         for key, raw in zip(missing, stored, strict=True):
             self._entries[key] = None if raw is None else layout.decode_entry(raw)
 
-    def take(self, event: OpinionEvent | Deletion) -> None:
+    def take(self, event: OpinionEvent | Deletion, ingested_at: float) -> None:
         match event:
             case ScoredPost():
-                self._take_post(event)
+                self._take_post(event, ingested_at)
             case Repost():
                 self._take_repost(event)
             case Deletion():
@@ -109,7 +112,7 @@ class _Ledger:
         ]
         return Outcome(changes, repairs)
 
-    def _take_post(self, post: ScoredPost) -> None:
+    def _take_post(self, post: ScoredPost, ingested_at: float) -> None:
         key = post.key
         if post.author and self._entries[account_key(post.author)]:
             self._erase(key)
@@ -128,6 +131,8 @@ class _Ledger:
         if entry.post and (kept := _left_out(entry.post, post)):
             post = msgspec.structs.replace(post, opinions=post.opinions + kept)
             self._to_repair[key] = entry
+        # Not the names that it had, which a repair would bring back after a rename.
+        self._tally.names(_names(post) - _names(entry.post), ingested_at)
         # Even if nothing differs, since its buckets may have expired.
         self._tally.entry(entry, -1)
         entry.post = post
@@ -170,7 +175,6 @@ class _Tally:
         self._retention = retention
         self._offset = offset
         self._in_bucket: dict[tuple[int, int], list[Counters]] = defaultdict(list)
-        self._indexed: set[tuple[str, str | None, int]] = set()
 
     def entry(self, entry: Entry, sign: int) -> None:
         post = entry.post
@@ -190,7 +194,7 @@ class _Tally:
                 name = layout.sample_name(target, width, start, opinion.polarity)
                 self._ranking(name, layout.SAMPLE_LIMIT)[glance] = place
             if sign > 0:
-                self._index_target(opinion, time)
+                self._index_day(target, time - time % DAY)
         self._index_author(post, sign)
         if entry.reach:
             self._reach(entry, post, entry.reach, sign)
@@ -218,7 +222,11 @@ class _Tally:
                 name = layout.shared_name(target, width, start, opinion.polarity)
                 self._ranking(name, layout.SHARED_LIMIT)[glance] = -amount if sign > 0 else None
                 if width == DAY and sign > 0:
-                    self._index_target(opinion, start)
+                    self._index_day(target, start)
+
+    def names(self, names: Iterable[layout.TargetName], ingested_at: float) -> None:
+        for name in names:
+            self._index(layout.TARGETS)[_encode(name)] = -int(ingested_at * 1000)
 
     def close(self, counted_to: int | None) -> Changes:
         """Adds what tells a reader the stored period, without a look at every target."""
@@ -231,6 +239,7 @@ class _Tally:
                 every.taken.setdefault(added_at, {"any": 0})["any"] += sum(taken.values())
             if width == DAY:
                 self._index_day(layout.ALL_TARGETS, start)
+                self._index(layout.TARGETS)  # to renew it
         self._index(layout.ALL_COUNTED)[b"offset"] = counted_to
         return self.changes
 
@@ -241,14 +250,6 @@ class _Tally:
 
     def _index_day(self, target: str, day: int) -> None:
         self._index(layout.days_name(target))[b"%d" % day] = -day
-
-    def _index_target(self, opinion: Opinion, time: int) -> None:
-        target, day = opinion.target_id or "", time - time % DAY
-        if (target, opinion.target, day) not in self._indexed:
-            self._indexed.add((target, opinion.target, day))
-            self._index_day(target, day)
-            member = _encode(layout.TargetName(target, opinion.target or ""))
-            self._index(layout.TARGETS)[member] = -time
 
     def _amounts(
         self, target: str, width: int, start: int, sign: int, added_at: int | None
@@ -284,6 +285,11 @@ def _left_out(stored: ScoredPost, again: ScoredPost) -> tuple[Opinion, ...]:
     )
     targets = {opinion.target_id for opinion in again.opinions}
     return tuple(o for o in stored.opinions if unedited and o.target_id not in targets)
+
+
+def _names(post: ScoredPost | None) -> set[layout.TargetName]:
+    opinions = post.opinions if post else ()
+    return {layout.TargetName(each.target_id or "", each.target or "") for each in opinions}
 
 
 def _glance(post: ScoredPost, opinion: Opinion) -> bytes:

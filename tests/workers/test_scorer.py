@@ -11,6 +11,7 @@ import pytest
 import redis
 
 from feelwire import layout
+from feelwire.errors import InvalidInputError
 from feelwire.layout import Position
 from feelwire.models.base import Verdict
 from feelwire.records import (
@@ -21,6 +22,7 @@ from feelwire.records import (
     Match,
     Post,
     Repost,
+    author_hash,
 )
 from feelwire_workers.bus import open_bus
 from feelwire_workers.bus.base import Outgoing, latest_values, read_all
@@ -30,7 +32,8 @@ from feelwire_workers.stages.record import RecordStage
 from feelwire_workers.stages.score import ScoreStage
 from feelwire_workers.store import open_store
 from feelwire_workers.store.base import opinion_shards
-from feelwire_workers.upkeep import rebuild, resend_dead_letters
+from feelwire_workers.upkeep import forget, rebuild, resend_dead_letters
+from feelwire_workers.viewing import open_view
 from feelwire_workers.watch import Watch
 
 DAY = datetime(2015, 4, 30, tzinfo=UTC)
@@ -230,6 +233,31 @@ def test_a_post_matched_again_for_another_target_keeps_both(scorer):
     assert scorer.texts() == ["Acme Globex good"] * 2
     scorer.send(post(0, "Now only Globex", matches=(Match("Globex", "globex", ((9, 15),)),)))
     scorer.settle()
+    assert scorer.counts() == {}
+
+
+def test_a_renamed_target_has_its_latest_name_whatever_the_posts_dates(scorer, settings):
+    def send(number, name, target_id="acme"):
+        time.sleep(0.002)  # names are ordered by the millisecond
+        scorer.send(post(number, "Acme good", matches=(Match(name, target_id, ((0, 4),)),)))
+        scorer.settle()
+        return open_view(scorer.store).targets["acme"]
+
+    assert [send(0, "Zeta"), send(1, "Zeta"), send(0, "Beta")] == ["Zeta", "Zeta", "Beta"]
+    assert send(2, "Alpha") == "Alpha"
+    rebuild(settings)
+    assert send(1, "Globex", "globex") == "Alpha"
+
+
+def test_forget_names_what_it_did_not_find(embedded_settings):
+    scorer = Scorer(embedded_settings)
+    edit = post(3, "Acme good", first_id="2", revision=1)
+    scorer.send(post(0, "Acme good", author=author_hash("x", "7")), post(1, "Acme good"), edit)
+    scorer.settle()
+    for name in ("1", "x:", "https://x.com/i/status/1", "x:" + "1" * 600):
+        with pytest.raises(InvalidInputError, match="a source and an id"):
+            forget(embedded_settings, [name], [])
+    assert forget(embedded_settings, ["x:1", "x:3", "x:4"], ["x:7", "x:@me"]) == ["x:4", "x:@me"]
     assert scorer.counts() == {}
 
 

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 
 import msgspec
 
+from feelwire import layout
 from feelwire.errors import InvalidInputError
 from feelwire.records import AccountDeletion, DeadLetter, Deletion, author_hash
 from feelwire_workers.assembly import Assembly
@@ -16,11 +17,13 @@ from feelwire_workers.daemon import require_both_or_neither
 from feelwire_workers.dead_letters import UNDECODABLE
 from feelwire_workers.errors import FatalError
 from feelwire_workers.health import Health
+from feelwire_workers.incoming import MAX_ID_LENGTH
 from feelwire_workers.loop import run_stages, stop_on_signals
 from feelwire_workers.settings import Settings
 from feelwire_workers.stages.record import RecordStage
 from feelwire_workers.state_lock import StateInUseError, lock_state
 from feelwire_workers.store import open_store
+from feelwire_workers.store.base import Shard
 
 
 def rebuild(settings: Settings) -> None:
@@ -35,14 +38,19 @@ def rebuild(settings: Settings) -> None:
         raise FatalError("stopped before the end; the next scorer or `up` fills in the rest")
 
 
-def forget(settings: Settings, posts: Sequence[str], accounts: Sequence[str]) -> None:
+def forget(settings: Settings, posts: Sequence[str], accounts: Sequence[str]) -> list[str]:
+    """Returns the names under which a state folder held no post."""
     if not posts and not accounts:
         raise InvalidInputError("name a post, or an account with --account")
     deletions: list[Deletion | AccountDeletion] = [Deletion(key=":".join(_split(p))) for p in posts]
     deletions += [AccountDeletion(author=author_hash(*_split(account))) for account in accounts]
+    shards = [] if settings.kafka.servers else [open_store(settings).shard(0)]
+    named = zip([*posts, *accounts], deletions, strict=True)
+    unknown = [name for name, d in named for shard in shards if not _finds_a_post(d, shard)]
     with closing(open_bus(settings).writer()) as writer:
         writer.send([Outgoing(Topic.POSTS, d.key, msgspec.json.encode(d)) for d in deletions])
     _apply_if_embedded(settings)
+    return unknown
 
 
 def resend_dead_letters(settings: Settings) -> tuple[int, int]:
@@ -74,10 +82,17 @@ def _original(message: Message) -> Outgoing | None:
     return None
 
 
+def _finds_a_post(deletion: Deletion | AccountDeletion, shard: Shard) -> bool:
+    if isinstance(deletion, AccountDeletion):
+        return any(shard.rankings([layout.author_name(deletion.author)], 1))
+    entry = layout.decode_entry(shard.values([layout.entry_name(deletion.key)])[0] or b"{}")
+    return bool(entry.post or entry.edit_of)
+
+
 def _split(name: str) -> tuple[str, str]:
     source, _, identifier = name.strip().partition(":")
-    if not source or not identifier:
-        raise InvalidInputError(f"{name!r} must be a source and an id, such as x:1234567890")
+    if not source or not 0 < len(identifier) <= MAX_ID_LENGTH or identifier.startswith("//"):
+        raise InvalidInputError(f"{name[:200]!r} must be a source and an id, such as x:1234567890")
     return source, identifier
 
 

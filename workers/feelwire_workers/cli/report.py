@@ -8,7 +8,13 @@ from typer import Option
 from feelwire_workers.cli.options import Config, RedisUrl, State
 from feelwire_workers.cli.stored import stored_settings
 
-_FORMATS = ["%Y-%m-%d", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S%z", "%Y-%m-%d %H:%M"]
+_FORMATS = [
+    "%Y-%m-%d",
+    "%Y-%m-%dT%H:%M",
+    "%Y-%m-%dT%H:%M:%S",
+    "%Y-%m-%dT%H:%M:%S%z",
+    "%Y-%m-%d %H:%M",
+]
 
 
 def report(

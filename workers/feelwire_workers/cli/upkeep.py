@@ -41,8 +41,13 @@ def forget(
     from feelwire_workers import upkeep
 
     settings = stored_settings(config, state, kafka)
-    upkeep.forget(settings, posts or [], account or [])
-    print("Sent; the scorers erase them." if settings.kafka.servers else "Erased.", file=sys.stderr)
+    unknown = upkeep.forget(settings, posts or [], account or [])
+    for name in unknown:
+        print(f"No post is stored under {name!r}; one that comes is refused.", file=sys.stderr)
+    if settings.kafka.servers:
+        print("Sent; the scorers erase them.", file=sys.stderr)
+    elif len(unknown) < len(posts or []) + len(account or []):
+        print("Erased the rest." if unknown else "Erased.", file=sys.stderr)
 
 
 def list_dead_letters(

@@ -24,6 +24,8 @@ from feelwire_workers.store.base import CLEARING, Shard, Store
 BATCH_SIZE = 2_000
 CHECK_SECONDS = 1.0
 
+_Events = list[OpinionEvent | Deletion]
+
 _decode = msgspec.json.Decoder(OpinionEvent).decode
 
 log = structlog.get_logger()
@@ -92,8 +94,8 @@ class RecordStage:
             return False
         reached = messages[-1].offset + 1
         with metrics.BATCH_SECONDS.labels(self.name).time():
-            events, letters = _read(messages)
-            changes, repairs = self._account(shard, events, offset, reached)
+            events, times, letters = _read(messages)
+            changes, repairs = self._account(shard, offset, reached, events, times)
             resent = [Outgoing(Topic.POSTS, r.key, msgspec.json.encode(r)) for r in repairs]
             self._writer.send(letters + resent)
             self.repairs_sent += len(resent)
@@ -115,16 +117,16 @@ class RecordStage:
         if offset < self._offsets.get(partition, 0):
             log.warning("refilling the store", partition=partition, offset=offset)
             metrics.STORE_REWINDS.inc()
-        changes, _ = self._account(shard, [], offset, offset)
+        changes, _ = self._account(shard, offset, offset, [], [])
         shard.apply(offset, self._position(offset), changes)
         self._reader.seek(partition, offset)
         self._offsets[partition] = offset
 
     def _account(
-        self, shard: Shard, events: Sequence[OpinionEvent | Deletion], offset: int, reached: int
+        self, shard: Shard, offset: int, reached: int, events: _Events, times: list[float]
     ) -> Outcome:
         counted_to = reached if counts_all_targets(shard, offset) else None
-        return account_for(events, shard, self._retention, counted_to=counted_to)
+        return account_for(events, shard, self._retention, counted_to=counted_to, ingested_at=times)
 
     def _require_same_topic(self, partition: int, stored: Position) -> None:
         partitions = self._bus.partitions(Topic.OPINIONS)
@@ -151,15 +153,16 @@ class RecordStage:
         count_dead_letters(self.name, invalid)
 
 
-def _read(messages: Sequence[Message]) -> tuple[list[OpinionEvent | Deletion], list[Outgoing]]:
-    events: list[OpinionEvent | Deletion] = []
-    letters = []
+def _read(messages: Sequence[Message]) -> tuple[_Events, list[float], list[Outgoing]]:
+    events: _Events = []
+    times, letters = [], []
     for message in messages:
         try:
             if message.value is None:
                 events.append(Deletion(key=message.key or ""))
             else:
                 events.append(_decode(message.value))
+            times.append(message.time)
         except UNDECODABLE as error:
             letters.append(reject(message, error))
-    return events, letters
+    return events, times, letters
