@@ -1,9 +1,13 @@
-"""`feelwire score` on every core, beside the library on the same posts.
+"""`feelwire score` on every core, beside the library on every core and the same posts.
 
-The command's start-up, timed on one post, is taken off. That of its further processes is not.
+Loading the library is not timed, and the command's start-up, timed on one post, is taken off.
+That of its further processes is not.
 """
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,17 +19,17 @@ from benchmarks.tweets import json_lines, library_seconds, mentioning
 from feelwire import Analyzer
 from feelwire_workers.cpus import available_cpus
 
-POSTS = {"accurate": 12_000, "fast": 300_000}
+POSTS = {"accurate": 12_000, "fast": 680_000}
 
 
 def figures(data: Path) -> Iterator[Figure]:
     cores = available_cpus()
     for model, count in POSTS.items():
-        texts, analyzer = mentioning(data, count), Analyzer(model)
+        texts = mentioning(data, count)
         # Half before and half after, so that a change in the machine's load falls on both.
-        library = library_seconds(analyzer, texts[: count // 2])
+        library = _library_cost(model, texts[: count // 2], cores)
         start, whole = _command_cost(model, texts[:1]), _command_cost(model, texts)
-        library += library_seconds(analyzer, texts[count // 2 :])
+        library += _library_cost(model, texts[count // 2 :], cores)
         cpu, wall = whole.cpu - start.cpu, whole.wall - start.wall
         name = f"`score`, {model}, {cores} cores"
         yield Figure(f"{name}: posts a second", len(texts) / wall)
@@ -34,6 +38,17 @@ def figures(data: Path) -> Iterator[Figure]:
         if model == "fast":
             growth = whole.megabytes / _command_cost(model, texts[: count // 2]).megabytes
             yield Figure(f"{name}: memory for twice the posts", growth, "{:.2f}×", at_most=1.1)
+
+
+def _library_cost(model: str, texts: Sequence[str], cores: int) -> float:
+    """Busy cores slow each other, so the library too gets a process on each."""
+    shares = [texts[first::cores] for first in range(cores)]
+    with ProcessPoolExecutor(cores, get_context("spawn")) as pool:
+        return sum(pool.map(partial(_share_cost, model), shares))
+
+
+def _share_cost(model: str, texts: Sequence[str]) -> float:
+    return library_seconds(Analyzer(model), texts)
 
 
 def _command_cost(model: str, texts: Sequence[str]) -> Cost:

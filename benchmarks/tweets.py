@@ -16,7 +16,8 @@ UNMENTIONED = tuple(f"{chr(97 + number % 26)}eqzo{number}" for number in range(1
 
 def mentioning(data: Path, count: int) -> list[str]:
     """Tweets from 2023, no two equal, each with a target's handle put first."""
-    texts = (row["text"] for row in read_rows(data, "unlabelled/emoji2023"))
+    sets = ("unlabelled/emoji2023", "emoticon/emoji2023")
+    texts = (row["text"] for name in sets for row in read_rows(data, name))
     distinct = list(dict.fromkeys(islice(texts, count + count // 10)))[:count]
     return [f"@{target} {text}" for target, text in zip(cycle(TARGETS), distinct)]
 

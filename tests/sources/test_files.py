@@ -245,3 +245,9 @@ def test_a_json_line_is_read_alike_after_every_kind_of_line(tmp_path):
 
     for row in kinds:
         assert [last_item(before, row) for before in kinds] == [last_item(row)] * len(kinds)
+
+
+@pytest.mark.parametrize("date", ["1969-12-31T23:59:59Z", "2101-01-01"])
+def test_a_date_out_of_range_is_refused_with_the_range(tmp_path, date):
+    (item,) = items_of(tmp_path, json_lines([{"text": "Acme", "date": date}]))
+    assert "from 1970 to 2100" in item.reason

@@ -1,13 +1,13 @@
 """The embedding worker's checkpoint: what it has learned and how far it has read, in one file."""
 
 import hashlib
-import os
 from pathlib import Path
 
 import msgspec
 import structlog
 
 from feelwire.records import Sample
+from feelwire.saving import write_atomically
 from feelwire_workers.errors import FatalError
 
 FILENAME = "learning.checkpoint"
@@ -34,17 +34,9 @@ class Checkpoint(_Versioned, kw_only=True):
 
 
 def save_checkpoint(state: Path, checkpoint: Checkpoint) -> None:
-    """A crash at any moment leaves either the old file or the new one."""
     content = msgspec.msgpack.encode(checkpoint)
-    draft = state / f"{FILENAME}.new"
     try:
-        state.mkdir(parents=True, exist_ok=True, mode=0o700)
-        draft.touch(mode=0o600)
-        with draft.open("wb") as file:
-            file.writelines([hashlib.sha256(content).digest(), content])
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(state / FILENAME)
+        write_atomically(state / FILENAME, hashlib.sha256(content).digest(), content)
     except OSError as error:
         raise FatalError(f"cannot write the checkpoint in {state}: {error.strerror}") from error
 

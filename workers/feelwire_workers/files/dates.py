@@ -52,7 +52,8 @@ class DateReader:
         except (ValueError, ArithmeticError, OSError):
             pass
         raise InvalidInputError(
-            f"{str(value)[:40]!r} is not a date; --date-column names another column, or none"
+            f"{str(value)[:40]!r} is not a date from {_YEARS[0]} to {_YEARS[-1]}; "
+            "--date-column names another column, or none"
         )
 
     def _parse(self, text: str) -> datetime:

@@ -5,13 +5,9 @@ from pathlib import Path
 import safetensors.torch
 import torch
 
+from feelwire.saving import write_atomically
+
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.with_suffix(".partial").write_bytes(content)
-    path.with_suffix(".partial").replace(path)
 
 
 def save(path: Path, network: torch.nn.Module, optimiser: torch.optim.AdamW, steps: int) -> None:

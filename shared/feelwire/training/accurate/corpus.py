@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from feelwire.saving import write_atomically
 from feelwire.text import HANDLE_WORD, LINK_WORD, normalise
-from feelwire.training.accurate.checkpoints import write_atomically
 from feelwire.training.accurate.lessons import HEAD_SIZES, Lesson
 from feelwire.training.accurate.names import Name
 from feelwire.vectors import load_tensors, pack_words, save_tensors, unpack_words

@@ -8,9 +8,9 @@ import torch
 
 from feelwire.models.accurate.spelling import Speller
 from feelwire.models.folder import write_folder
+from feelwire.saving import write_atomically
 from feelwire.training.accurate import recipe
 from feelwire.training.accurate.batches import Reader
-from feelwire.training.accurate.checkpoints import write_atomically
 from feelwire.training.accurate.corpus import Corpus
 from feelwire.training.accurate.fitting import fit
 from feelwire.training.accurate.pool import build_corpus

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from feelwire.training.accurate.batches import Naming, Reader
 from feelwire.training.accurate.fitting import DEVICE, WORKERS
+from feelwire.training.accurate.lessons import Role
 from feelwire.training.accurate.network import Network, by_head
 from feelwire.training.progress import Progress
 from feelwire.vectors import Ints
@@ -42,7 +43,7 @@ def answer(
         sums.index_add_(0, batch.origins.flatten() % len(sums), counted.mT.flatten(0, 1))
     means = (sums[:-1, :2] / sums[:-1, 2:].clamp(min=1)).half().cpu().numpy()
     # The later words of a name that was replaced take the chances of its first.
-    read = (sums[:-1, 2] > 0).cpu().numpy() | (corpus.roles == 0)
+    read = (sums[:-1, 2] > 0).cpu().numpy() | (corpus.roles == Role.OTHER)
     means = means[np.maximum.accumulate(np.where(read, np.arange(len(read)), 0))]
     asked = np.repeat(np.isin(np.arange(len(corpus.lengths)), rows), corpus.lengths)
     return Answers(answers.half().cpu().numpy(), means * asked[:, None])
