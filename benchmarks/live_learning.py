@@ -54,6 +54,7 @@ from feelwire_workers.watch import Watch
 MODELS = ("fast", "accurate")
 SETS = {"Dong": "polarity/dong2014", "SemEval": "polarity/semeval2017_topic"}
 STREAMS = {2009: "emoticon/sentiment140", 2023: "emoticon/emoji2023"}
+STREAM, LONG_STREAM, MEMORY_STEP = 100_000, 300_000, 1_000_000  # samples
 OPPOSITE = {"positive": "negative", "negative": "positive"}
 SENTIMENT_WORDS = """
     good great love best happy awesome amazing nice cool fun beautiful excited thanks thank glad
@@ -90,15 +91,15 @@ class Bench:
         # Without their emoji, or the filter for mixed signals would catch every one.
         flipped = [
             Sample(text=without_signs(sample.text), label=OPPOSITE[sample.label])
-            for sample in self.mixed(100_000)
+            for sample in self.mixed(STREAM)
         ]
         self.compare("flipped labels", flipped)
         # A batch with one label contradicts nothing, so these get past the filter.
         self.compare("flipped and sorted by label", sorted(flipped, key=lambda s: s.label))
-        self.compare("spam", list(islice(spam(), 100_000)))
+        self.compare("spam", list(islice(spam(), STREAM)))
 
     def speed(self) -> None:
-        samples = self.mixed(100_000)
+        samples = self.mixed(STREAM)
         posts = [hide(words(sample.text)) for sample in samples]
         reference = Word2Vec(
             vector_size=skipgram.DIMENSIONS,
@@ -133,12 +134,12 @@ class Bench:
         ):
             timed("vocabulary and skip-gram, from tokens as gensim has them")
 
-    def memory(self, total: int = 10_000_000) -> None:
+    def memory(self) -> None:
         """Run it alone: the peak is the whole process's."""
         learner, source = fresh_learner(), churn()
-        for done in range(BATCH_SIZE, total + 1, BATCH_SIZE):
+        for done in range(BATCH_SIZE, 10 * MEMORY_STEP + 1, BATCH_SIZE):
             learner.learn(list(islice(source, BATCH_SIZE)))
-            if done % 1_000_000 == 0:
+            if done % MEMORY_STEP == 0:
                 size = len(learner.learned().to_bytes())
                 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
                 print(
@@ -161,7 +162,7 @@ class Bench:
     def disguised_stream(self) -> list[Sample]:
         return [
             Sample(text=disguise(sample.text, NONSENSE)[0], label=sample.label)
-            for sample in self.mixed(300_000)
+            for sample in self.mixed(LONG_STREAM)
         ]
 
     def _stream(self, year: int) -> list[Sample]:

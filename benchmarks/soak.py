@@ -17,6 +17,7 @@ from benchmarks.pipeline.stream import TARGETS, Stream
 
 TICK_SECONDS = 0.02
 CAPACITY_SECONDS = 15
+CHUNK = 2_000  # posts sent at once while the capacity is measured
 
 
 def lines() -> Iterator[bytes]:
@@ -48,11 +49,11 @@ def main() -> None:
             ingest.process.stdin.flush()
             sent += number
 
-        send(2_000)
+        send(CHUNK)
         rig.wait_for_recorded(sent)
         started, warm = time.monotonic(), sent
         while time.monotonic() < started + CAPACITY_SECONDS:
-            send(2_000) if sent - rig.recorded() < 8_000 else time.sleep(0.1)
+            send(CHUNK) if sent - rig.recorded() < 4 * CHUNK else time.sleep(0.1)
         rig.wait_for_recorded(sent)
         capacity = (sent - warm) / (time.monotonic() - started)
         rate = capacity * options.load

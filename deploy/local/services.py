@@ -69,6 +69,12 @@ def kafka_jars() -> Path:
     return jars
 
 
+def install() -> None:
+    require("redis-server")
+    require("java")
+    kafka_jars()
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
@@ -205,9 +211,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Run Kafka and Redis on loopback until Ctrl-C.")
     parser.add_argument("--install", action="store_true", help="install them, and start nothing")
     if parser.parse_args().install:
-        require("redis-server")
-        require("java")
-        kafka_jars()
+        install()
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (

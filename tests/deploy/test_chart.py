@@ -18,7 +18,7 @@ from deploy.checks.chart import (
     workloads,
 )
 from deploy.checks.pods import Pod
-from deploy.checks.tools import ROOT, CheckError
+from deploy.checks.tools import CheckError
 from feelwire.watchlist import parse_watchlist
 from feelwire_workers.bus.kafka.cluster import Cluster
 from feelwire_workers.bus.kafka.reader import KafkaReader
@@ -87,12 +87,6 @@ def test_each_pod_gets_the_settings_and_only_its_own_secrets(
     }
     assert {name for name, (file, _) in files.items() if file} == expected
     assert all(file.read_text() == secret for file, secret in files.values() if file)
-
-
-def test_the_manuals_values_work_together():
-    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)
-    values = merged(*map(yaml.safe_load, blocks), strimzi_values())
-    assert "kind: PrometheusRule" in helm("template", "feelwire", values=values)
 
 
 def test_the_redis_url_can_be_a_secret(tmp_path):

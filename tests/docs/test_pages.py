@@ -1,11 +1,9 @@
-"""The manual: its links lead somewhere, its generated parts are current, and its examples run.
-
-test_doc_commands.py runs the commands, and deploy/test_chart.py the chart's values.
-"""
+"""The manual's links, names, code and data, and that no command in it goes without a test."""
 
 import doctest
 import re
 import tomllib
+from importlib import import_module
 from pathlib import Path
 
 import msgspec
@@ -18,24 +16,8 @@ from feelwire.records import Opinion, PostEvent
 from feelwire.targets import Matcher, Target
 from feelwire.watchlist import parse_watchlist
 from feelwire_workers.settings import Settings, load_settings
-
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
-MANUAL = "\n".join(page.read_text() for page in PAGES)
-
-
-def blocks(*languages):
-    return [
-        pytest.param(code, id=f"{page.stem}-{number}")
-        for page in PAGES
-        for number, (language, code) in enumerate(BLOCK.findall(page.read_text()))
-        if language in languages
-    ]
-
-
-def inline_code():
-    return [" ".join(code.split()) for code in re.findall(r"`([^`]+)`", BLOCK.sub("", MANUAL))]
+from tests.docs import manual
+from tests.docs.manual import BLOCK, MANUAL, PAGES, ROOT, blocks
 
 
 def anchors(page):
@@ -75,7 +57,26 @@ def test_the_manual_names_settings_and_metrics_that_exist():
 
 def test_every_block_is_of_a_kind_that_is_tested():
     tested = {"console", "csv", "json", "python", "sh", "toml", "yaml"}
-    assert {language for language, _ in BLOCK.findall(MANUAL)} == tested | {"text"}
+    assert {language for language, _ in BLOCK.findall(MANUAL)} <= tested | {"text"}
+    assert MANUAL.count("```") == 2 * len(BLOCK.findall(MANUAL)), (
+        "a block is indented, or left open"
+    )
+    assert len(blocks("text")) == 2, "only the diagram and the data folder's layout are not run"
+
+
+def test_every_command_has_a_test():
+    for path in Path(__file__).parent.glob("test_*.py"):
+        import_module(f"tests.docs.{path.stem}")
+    assert not manual.untested, "`take` these in a test that runs them"
+
+
+def test_commands_are_found_wherever_they_stand():
+    page = (
+        "Run `curl -s\nHOST`, or `A=1 make`, with `--flag X` and `a.b = 1`.\n"
+        "```sh\nmake && ./run  # a remark\n```\n```console\n$ date\ntoday\n```\n"
+    )
+    silent = dict.fromkeys(("curl -s HOST", "A=1 make", "make", "./run"), "")
+    assert manual.commands_in(page) == silent | {"date": "today\n"}
 
 
 def test_generated_files_are_current():
