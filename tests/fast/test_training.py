@@ -1,4 +1,5 @@
 from dataclasses import replace
+from random import Random
 
 import numpy as np
 import pytest
@@ -6,11 +7,12 @@ from scipy.sparse import csr_array
 from sklearn.metrics import f1_score
 from sklearn.svm import LinearSVC
 
+from feelwire.errors import InvalidInputError
 from feelwire.learning.base import Base
 from feelwire.models import load_model
 from feelwire.models.base import Question
 from feelwire.models.fast import FastModel
-from feelwire.training import metrics
+from feelwire.training import metrics, unlabelled
 from feelwire.training.datasets import read_examples
 from feelwire.training.evaluation import evaluate
 from feelwire.training.fast import cause_paper, recipe
@@ -97,6 +99,13 @@ def own(data, monkeypatch):
     pool = [[Question("Pexo is superb", [[(0, 4)]])]]
     monkeypatch.setattr(recipe, "guessed_questions", lambda data, random: pool)
     return own
+
+
+def test_sets_without_a_recurring_target_are_refused(data, monkeypatch):
+    monkeypatch.setattr(unlabelled, "labelled_examples", lambda data, split: [])
+    monkeypatch.setattr(unlabelled, "read_examples", lambda data, name: [])
+    with pytest.raises(InvalidInputError, match="no target occurs five times"):
+        next(unlabelled.guessed_questions(data, Random(0)))
 
 
 def test_training_keeps_the_shipped_vectors(data, own, tmp_path):

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from feelwire.errors import InvalidInputError
 from feelwire.models.base import Question
 from feelwire.targets import Matcher
 from feelwire.text import EMOJI
@@ -67,6 +68,8 @@ def guessed_questions(data: Path, random: Random) -> Iterator[list[Question]]:
     fresh = [text for key, text in texts.items() if key not in taken]
     counts = Counter(example.target.lower().lstrip("@#") for example in own + public)
     names = sorted(name for name, count in counts.items() if count >= 5 and len(name) > 3)
+    if not names:
+        raise InvalidInputError(f"the sets in {data} are too small: no target occurs five times")
     matcher = Matcher(names)
     for text in _likest(fresh, opinions + public, random):
         # Most posts of the 2023 sets carry emoji, and most posts in a stream do not.
