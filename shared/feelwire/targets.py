@@ -3,12 +3,13 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from feelwire.errors import InvalidInputError
 from feelwire.records import Match, Span
@@ -16,13 +17,17 @@ from feelwire.text import fold, link_spans
 
 MAX_NAME_LENGTH = 200
 
-_WORD_BEFORE = re.compile(r"(?<=\w)|(?<=\w')")
+_WORD_BEFORE = re.compile(r"(?:(?<=\w)|(?<=\w'))(?![@#])")
 _WORD_AFTER = re.compile(r"\w|'(?!(?:s|d|ll|ve|re)\b)\w")
 _MAY_HOLD_LINK = re.compile(r"\.\w|://")
 _UNUSUAL = re.compile(r"[^ -~]")
 _IRREGULAR = re.compile(r"[^!-~](?:[^!-~]+|(?<! ))")  # all but ASCII and its single spaces
 _SPACES = re.compile(r"  +")
 _HANDLE_ENDING = re.compile(r"\.(?:bsky\.social|[a-z]+)", re.IGNORECASE)
+# What Unicode's decomposition leaves different: stroked letters, hyphens, and the soft hyphen.
+_LOOKALIKES = str.maketrans("øłđħı\u2010", "oldhi-", "\xad")
+# What comes along when a name is pasted, and nobody types.
+_AROUND_A_NAME = " ™℠®©\u200b\u200e\u200f\u202a\u202c\u2060\u2066\u2069\ufeff"
 
 
 class Target(Struct, frozen=True):
@@ -36,6 +41,12 @@ class Target(Struct, frozen=True):
     cashtags: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     case_sensitive: bool = False
+
+    def __post_init__(self) -> None:
+        """A caller may give a list, or one bare term, whose letters must not become the terms."""
+        for field in ("aliases", "handles", "hashtags", "cashtags", "exclude"):
+            terms = getattr(self, field) or ()
+            force_setattr(self, field, (terms,) if isinstance(terms, str) else tuple(terms))
 
     @property
     def stable_id(self) -> str:
@@ -64,7 +75,7 @@ class Matcher:
                 terms[pattern].append(term)
         # Looked up from the target, so that a word which excludes many costs no more than others.
         self._excluding = {
-            index: {_pattern(word, target) for word in target.exclude}
+            index: {form for word in target.exclude for form in _spellings(_pattern(word, target))}
             for index, target in enumerate(self.targets)
             if target.exclude
         }
@@ -128,9 +139,10 @@ def tag_forms(name: str) -> tuple[str, ...]:
 def _terms(index: int, target: Target) -> Iterable[tuple[str, _Term]]:
     for name in (target.name, *target.aliases):
         pattern = _pattern(name, target)
-        exact = name if target.case_sensitive and pattern[0] not in "@#" else None
-        yield pattern, _Term(index, exact=exact)
-        for joined in tag_forms(name):
+        cased = target.case_sensitive and pattern[0] not in "@#"
+        for form, written in zip(_spellings(pattern), _spellings(name), strict=False):
+            yield form, _Term(index, exact=written if cased else None)
+        for joined in tag_forms(pattern):
             if joined != pattern:
                 yield joined, _Term(index, tag_only=True)
     for sigil, tags in (("@", target.handles), ("#", target.hashtags), ("$", target.cashtags)):
@@ -138,8 +150,13 @@ def _terms(index: int, target: Target) -> Iterable[tuple[str, _Term]]:
             yield sigil + _pattern(tag.strip().removeprefix(sigil), target), _Term(index)
 
 
+def _spellings(term: str) -> tuple[str, ...]:
+    """Tables of tweets often keep X's "&amp;", and a user's text is never unescaped."""
+    return (term, term.replace("&", "&amp;")) if "&" in term else (term,)
+
+
 def _pattern(name: str, target: Target) -> str:
-    pattern = _searchable(name)
+    pattern = _fold(name).strip(_AROUND_A_NAME)
     if not pattern.strip("@#$"):
         raise InvalidInputError(f"target {target.name!r} has an empty name or term")
     if max(len(name), len(target.stable_id)) > MAX_NAME_LENGTH:
@@ -150,11 +167,11 @@ def _pattern(name: str, target: Target) -> str:
 
 
 def _searchable(name: str) -> str:
-    return _fold(name).strip()
+    """Ids are made of this, so it can never fold more than it does."""
+    return _fold(name, _plain_character).strip()
 
 
-@lru_cache(maxsize=1 << 14)
-def _fold_character(character: str) -> str:
+def _plain_character(character: str) -> str:
     if character.isspace():
         return " "
     if "\ud800" <= character <= "\udfff":  # half an emoji
@@ -163,10 +180,15 @@ def _fold_character(character: str) -> str:
     return character if character in "™℠" else fold(character).lower()
 
 
-def _fold(text: str) -> str:
+@lru_cache(maxsize=1 << 14)
+def _fold_character(character: str) -> str:
+    return "'" if character == "´" else _plain_character(character).translate(_LOOKALIKES)
+
+
+def _fold(text: str, fold_character: Callable[[str], str] = _fold_character) -> str:
     """Plain lower-case letters, with single spaces."""
     if not (text.isascii() and text.isprintable()):
-        text = _UNUSUAL.sub(lambda found: _fold_character(found[0]), text)
+        text = _UNUSUAL.sub(lambda found: fold_character(found[0]), text)
     return (_SPACES.sub(" ", text) if "  " in text else text).lower()
 
 

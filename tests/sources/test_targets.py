@@ -39,6 +39,13 @@ def found(target, text):
         ("Stays.com", "Stays.com, not stays.com/deal", ["Stays.com"]),
         ("@acme", "acme @Acme", ["@Acme"]),
         ("a.*b", "axxb a.*b", ["a.*b"]),
+        ("Q&B", "Q&amp;B, Q&B, #QB #QampB", ["Q&amp;B", "Q&B", "QB"]),
+        ("Ørbo Łódź", "Orbo Lodz #ørbołódź #OrboLodz", ["Orbo Lodz", "ørbołódź", "OrboLodz"]),
+        ("Orbo", "ØRBO´s Or\xadbo", ["ØRBO", "Or\xadbo"]),
+        ("Joe's Go-Go", "Joe´s Go\u2011Go", ["Joe´s Go\u2011Go"]),
+        ("\u200eAcme Air®\u200b", "Acme Air #AcmeAir", ["Acme Air", "AcmeAir"]),
+        ("#AcmeFail", "#late#AcmeFail #AcmeFails", ["#AcmeFail"]),
+        ("@acme", "thanks@acme but not kim@acme.com", ["@acme"]),
     ],
 )
 def test_mentions(name, text, mentions):
@@ -58,6 +65,16 @@ def test_an_excluding_phrase_cancels_its_mention_and_an_excluding_word_the_post(
     assert found(target, "plum jam on my Plum") == ["Plum"]
     assert found(target, "a #recipe on my Plum") == []
     assert found(target, "recipes on my Plum") == ["Plum"]
+
+
+def test_an_escaped_ampersand_keeps_capitals_and_exclusions():
+    target = Target("Q&B", exclude=("Q&B jam",), case_sensitive=True)
+    assert found(target, "Q&amp;B jam, q&amp;b, Q&amp;B") == ["Q&amp;B"]
+
+
+def test_ids_stay_as_they_were_stored():
+    names = ["Ørbo Łódź", "Acme®", "Joe´s", "Go\u2011Go"]
+    assert [Target(n).stable_id for n in names] == ["ørbo łodz", "acme®", "joe s", "go\u2010go"]
 
 
 def test_case_sensitivity_spares_tags():
@@ -81,6 +98,7 @@ def test_unusable_names_are_refused(name):
 WORDS = st.text("abAB", min_size=1, max_size=2)
 NAMES = st.lists(WORDS, min_size=1, max_size=2).map(" ".join)
 NOISE = st.sampled_from([*" \n\t,.@#'’_-/", "  ", "\u0301", "…", "ß", "😀", "™", ".com", "𝐚", "¨"])
+NOISE |= st.sampled_from("´\xadø")
 TEXTS = st.lists(WORDS | NOISE | st.characters(), max_size=25).map("".join)
 TARGETS = st.builds(
     Target,
