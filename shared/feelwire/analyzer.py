@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
+from operator import index
 from pathlib import Path
 
 from feelwire.errors import InvalidInputError
@@ -38,10 +39,13 @@ class Analyzer:
         """
         if spans is None:
             return next(self.analyze_many([text], targets))
-        matches = [
-            Match(name, Target(name).stable_id, tuple(sorted((start, end) for start, end in found)))
-            for name, found in spans.items()
-        ]
+        try:
+            matches = [
+                Match(name, Target(name).stable_id, _sorted_spans(found))
+                for name, found in spans.items()
+            ]
+        except (AttributeError, TypeError, ValueError):
+            raise InvalidInputError('spans must be like {"Acme": [(0, 4), (9, 13)]}') from None
         check_matches(_text_of(text), matches)
         return self.judge([(text, matches)])[0]
 
@@ -91,6 +95,11 @@ def check_matches(text: str, matches: Iterable[Match]) -> None:
             )
 
 
+def _sorted_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
+    """As plain integers, since numpy's cannot be written as JSON."""
+    return tuple(sorted((index(start), index(end)) for start, end in spans))
+
+
 def _matches(text: str, matcher: Matcher | None) -> Sequence[Match | None]:
     if matcher:
         return matcher.find(text)
@@ -113,6 +122,9 @@ def _as_matcher(targets: Targets) -> Matcher | None:
     if targets is None or isinstance(targets, Matcher):
         return targets
     listed = (targets,) if isinstance(targets, str | Target) else tuple(targets)
+    for target in listed:
+        if not isinstance(target, str | Target):
+            raise InvalidInputError(f"a target must be a name or a Target, not {target!r:.40}")
     return _cached_matcher(listed) if listed else None
 
 

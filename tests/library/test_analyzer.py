@@ -1,6 +1,8 @@
+import resource
 from itertools import count, islice
 
 import msgspec
+import numpy as np
 import pytest
 
 import feelwire
@@ -43,6 +45,17 @@ def test_spans_stand_in_for_matching(analyzer):
     assert analyzer.analyze(text, spans={"Acme": [(7, 11)]}) == analyzer.analyze(text, ["Acme"])
 
 
+def test_spans_from_numpy_give_a_record_that_can_be_written(analyzer):
+    (opinion,) = analyzer.analyze("I hate Acme", spans={"Acme": np.array([[7, 11]])})
+    assert b'"mentions":[[7,11]]' in msgspec.json.encode(opinion)
+
+
+@pytest.mark.parametrize("aliases", ["Plum", ["Plum"], {"Plum"}])
+def test_a_targets_terms_may_be_a_list_or_one_name(analyzer, aliases):
+    (opinion,) = analyzer.analyze("I'm with Plum, m", [feelwire.Target("Acme", aliases=aliases)])
+    assert opinion.mentions == ((9, 13),)
+
+
 def test_half_an_emoji_is_tolerated(analyzer):
     (opinion,) = analyzer.analyze("\ud83d I hate Acme", ["Acme"])
     assert opinion.mentions == ((9, 13),)
@@ -55,6 +68,10 @@ def test_half_an_emoji_is_tolerated(analyzer):
         (lambda a: a.analyze("x" * 25_001, ["Acme"]), "25,000"),
         (lambda a: a.analyze("Acme", [" "]), "empty"),
         (lambda a: a.analyze("Acme", spans={"Acme": [(2, 9)]}), "4 characters"),
+        (lambda a: a.analyze("Acme", spans={"Acme": (0, 4)}), "spans must be like"),
+        (lambda a: a.analyze("Acme", spans=[(0, 4)]), "spans must be like"),
+        (lambda a: a.analyze("Acme", ["Acme", float("nan")]), "not nan"),
+        (lambda a: a.analyze("Acme", [["Acme"]]), "must be a name"),
         (lambda a: a.analyze_many("Acme"), "several texts"),
     ],
 )
@@ -77,3 +94,16 @@ def test_a_missing_damaged_or_newer_model_is_refused(tmp_path):
     (tmp_path / "model.json").write_text('{"format": 2}')
     with pytest.raises(feelwire.ModelError, match="upgrade"):
         feelwire.Analyzer(tmp_path)
+
+
+def test_a_model_that_does_not_fit_on_the_disk_leaves_the_earlier_one(tmp_path):
+    write_folder(tmp_path, "fast", "old", {"a": b"old"})
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
+    try:
+        with pytest.raises(feelwire.ModelError, match="cannot write"):
+            write_folder(tmp_path, "fast", "new", {"a": b"new", "b": bytes(20_000)})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert read_folder(tmp_path)[1] == {"a": b"old"}
+    assert {path.name for path in tmp_path.iterdir()} == {"a", "model.json"}

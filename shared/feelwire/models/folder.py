@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 import msgspec
@@ -33,13 +34,19 @@ def is_shipped(kind: Kind, content: bytes) -> bool:
 
 
 def write_folder(folder: Path, kind: Kind, name: str, files: Mapping[str, bytes]) -> None:
-    """The manifest goes last, so that a half-written folder is refused."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for filename, content in files.items():
-        (folder / filename).write_bytes(content)
+    """Nothing is replaced until all is written, so a full disk leaves an earlier model whole."""
     digests = {filename: hashlib.sha256(data).hexdigest() for filename, data in files.items()}
-    manifest = msgspec.json.encode(Manifest(FORMAT, kind, name, digests))
-    (folder / MANIFEST).write_bytes(msgspec.json.format(manifest) + b"\n")
+    manifest = msgspec.json.format(msgspec.json.encode(Manifest(FORMAT, kind, name, digests)))
+    files = {**files, MANIFEST: manifest + b"\n"}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder) as drafts:
+            for filename, content in files.items():
+                Path(drafts, filename).write_bytes(content)
+            for filename in files:
+                Path(drafts, filename).replace(folder / filename)
+    except OSError as error:
+        raise ModelError(f"cannot write the model to {folder}: {error.strerror}") from error
 
 
 def read_folder(folder: Path) -> tuple[Manifest, dict[str, bytes]]:
