@@ -48,6 +48,9 @@ SAVED = {
     "semicolons": "sep=;\n" + table([HEADER, *ROWS], delimiter=";"),
     "tabs": table([HEADER, *ROWS], delimiter="\t"),
     "title": table([["Comments"], [], ["ID ", "Created At", "Tweet"], ROWS[0], [" ", ""], ROWS[1]]),
+    "wrapped header": table([[*HEADER, "Anything\nelse?", "Age"], *ROWS]),
+    "wrapped header first": table([["Your\r\n\r\nage", *HEADER], *(["", *row] for row in ROWS)]),
+    "stray quote in a title": '"Export\n' + CSV,
     "joined": table([HEADER, ROWS[0], HEADER, ROWS[1]]),
     "jsonl": "\ufeff" + json_lines([OBJECTS[0], "", OBJECTS[1]]),
     "array": json.dumps(OBJECTS),
@@ -87,6 +90,17 @@ def test_an_account_archive(tmp_path):
     assert [(d.source, d.id) for d in items_of(tmp_path, content, "tweets.js")] == [("x", "1")]
 
 
+def test_a_row_whose_values_are_names_of_columns_is_no_header(tmp_path):
+    rows = [["message", "user", text] for text in "abc"]
+    drafts = items_of(tmp_path, table([["type", "role", "text"], *rows]))
+    assert [draft.text for draft in drafts] == ["a", "b", "c"]
+
+
+def test_an_emoji_that_a_workbook_escapes_by_halves(tmp_path):
+    content = workbook(s=[["text"], ["a_x000D_ _xD83D__xDE00_"], ["cut _xD83D_"]])
+    assert [draft.text for draft in items_of(tmp_path, content)] == ["a\r 😀", "cut \ufffd"]
+
+
 def test_a_lone_column_needs_no_quotes(tmp_path):
     drafts = items_of(tmp_path, 'Reviews\nslow, rude\n"a, b"\n', "posts.csv")
     assert [draft.text for draft in drafts] == ["slow, rude", "a, b"]
@@ -110,6 +124,8 @@ def test_a_bad_element_spoils_only_itself_and_a_cut_array_is_reported(tmp_path):
     [
         ("id,blurb\n1,a", {}, "'id', 'blurb'.*--text-column"),
         ("id,kind,blurb\n1,post,a", {}, "--text-column"),
+        ("id,kind,blurb\n1,text,a\n2,text,b\n3,text,c", {}, "'blurb'.*--text-column"),
+        (b"\xd0\xcf\x11\xe0" + bytes(500), {}, "as .xlsx with no password"),
         ("id,text\n1,a", {"text_column": "blurb"}, "no column 'blurb'"),
         ("id,text\n1,a", {"date_column": "when"}, "no column 'when'"),
         ("id,review,comment\n1,a,b", {}, "both 'review' and 'comment'"),
@@ -154,6 +170,8 @@ def test_ids_that_a_spreadsheet_rounded_do_not_merge_posts(tmp_path):
         ("2/3/27 4:30 PM", {"date_order": "mdy"}),
         ("3 Feb 2027 11:30 EST", {}),
         ("Wed Feb 03 17:30:00 GMT+0100 2027", {}),
+        ("Wed Feb 03 2027 17:30:00 GMT+0100 (Central European Standard Time)", {}),
+        ("4:30 PM · Feb 3, 2027", {}),
         ("February 3, 2027 at 17:30", {"timezone": "Europe/Paris"}),
         ("1801672200", {}),
         ("1801672200000", {}),

@@ -12,7 +12,9 @@ _YEARS = range(1970, 2101)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _YEAR_LAST = re.compile(r"(?<![\d/.:-])(\d\d?)([/. -])(\d\d?)\2(?:\d{4}|\d\d)(?![\d:])")
-_NAME_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)")  # dateutil would flip the sign
+# A name before an offset makes dateutil flip its sign. JavaScript puts one after it, and X's own
+# pages put a dot between the time and the date.
+_NOISE = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|(?<=[+-]\d{4}) \(.*\)$|· ")
 # Abbreviations that mean one thing. CST, IST and BST each name several zones.
 _ZONE_HOURS = {
     "EST": -5,
@@ -66,7 +68,7 @@ class DateReader:
         from dateutil import parser
 
         return parser.parse(
-            _NAME_BEFORE_OFFSET.sub("", text),
+            _NOISE.sub("", text),
             default=datetime.min,  # so that a date with no year is refused
             dayfirst=self._order_of(text) == "dmy",
             tzinfos=_offset,
@@ -108,5 +110,7 @@ def _offset(name: str | None, seconds: int | None) -> int | None:
     if name is None or seconds is not None:
         return seconds
     if name not in _ZONE_HOURS:
-        raise InvalidInputError(f"the time zone {name!r} is ambiguous: write an offset like +01:00")
+        raise InvalidInputError(
+            f"the time zone {name!r} is unknown or ambiguous: write an offset like +01:00"
+        )
     return _ZONE_HOURS[name] * 3600

@@ -21,7 +21,8 @@ from feelwire_workers.files.tables import HEADER_WITHIN, find_separator
 STANDARD_INPUT = "-"
 
 _BUFFER = 1 << 16
-_GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
+_GZIP = b"\x1f\x8b"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # the second is .xls, or has a password
 _ARRAY = re.compile(ARRAY_START.pattern + r'\s*(?:[{"\]]|\Z)')
 _INDENTED_OBJECT = re.compile(r'\s*\{ *[\r\n]|\s*\{".*[\[{,] *[\r\n]+[ \t]+["{]')
 _OBJECT_LINE = re.compile(r'(?:\A|[\r\n])\s*\{\s*"[^"]*"\s*:')
@@ -94,7 +95,7 @@ class InputFile:
         return io.TextIOWrapper(stream, self._encoding, "surrogateescape", newline="")
 
     def _format(self, start: bytes) -> Format:
-        if self.options.input_format == "xlsx" or start.startswith(_ZIP):
+        if self.options.input_format == "xlsx" or start.startswith(_WORKBOOKS):
             return "xlsx"
         head = start.decode(self._encoding, "replace")
         if "\0" in head[:8] or head.count("\0") > len(head) / 10:

@@ -1,7 +1,7 @@
 """Tables, from CSV or a workbook: finding the header, and naming each row's cells."""
 
 import csv
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -17,6 +17,7 @@ from feelwire_workers.incoming import MAX_LINE_LENGTH, BadRow
 
 HEADER_WITHIN = 30
 _MAX_ROW_LINES = 25_000
+_VALUE_REPEATS = 3
 _SEPARATORS = ",;\t|"
 
 Cells = tuple[int, Sequence[str]]
@@ -40,7 +41,12 @@ class Header(NamedTuple):
 def find_header(rows: Sequence[Sequence[str]], options: FileOptions) -> Header | None:
     """The row that names a text column, below any titles."""
     named = [[plain_name(cell[:200]) for cell in row] for row in rows]
-    found = [roles(names, options) for names in named]
+    # A word that recurs down a column is a value, like "text" or "user" in a chat's export.
+    seen = Counter(cell for names in set(map(tuple, named)) for cell in enumerate(names))
+    found = [
+        roles((name for at, name in enumerate(names) if seen[at, name] < _VALUE_REPEATS), options)
+        for names in named
+    ]
     widths = [sum(map(_filled, row)) for row in rows]
     candidates = []
     for index, names in enumerate(named):
@@ -57,7 +63,7 @@ def find_separator(lines: Sequence[str], options: FileOptions) -> tuple[str, Hea
     found = [
         (separator, header)
         for separator in _SEPARATORS
-        if (header := find_header([_split(line, separator) for line in lines], options))
+        if (header := find_header(_split(lines, separator), options))
     ]
     return max(found, key=lambda pair: pair[1][:3], default=None)
 
@@ -67,7 +73,7 @@ def csv_rows(lines: Iterator[Numbered | BadRow], options: FileOptions) -> Iterat
     top = list(islice(lines, HEADER_WITHIN))
     texts = ["" if isinstance(line, BadRow) else line[1] for line in top]
     if not (found := find_separator(texts, options)):
-        splits = ([_split(text, separator) for text in texts] for separator in _SEPARATORS)
+        splits = (_split(texts, separator) for separator in _SEPARATORS)
         raise no_header(max(splits, key=lambda rows: sum(map(len, rows))), options)
     separator, header = found
     body = chain(top[1 - header.height :], lines)
@@ -146,10 +152,20 @@ def _records(
                 yield BadRow(f"the row's quotes do not pair up: {error}", text, number)
 
 
-def _split(line: str, separator: str) -> list[str]:
-    with suppress(csv.Error):
-        return next(csv.reader([line], **_dialect(separator)), [])
-    return []
+def _split(lines: Sequence[str], separator: str) -> list[list[str]]:
+    """A row for each line. One with line breaks in its cells stands at its last."""
+    rows: list[list[str]] = []
+    while rest := lines[len(rows) :]:
+        reader = csv.reader(rest, **_dialect(separator), strict=True)
+        cells: list[str] = []
+        try:
+            cells = next(reader)
+            rows += [[]] * (reader.line_num - 1)
+        except csv.Error:
+            with suppress(csv.Error):
+                cells = next(csv.reader(rest[:1], **_dialect(separator)))
+        rows.append(cells)
+    return rows
 
 
 def _dialect(separator: str) -> dict[str, Any]:

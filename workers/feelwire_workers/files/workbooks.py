@@ -43,7 +43,10 @@ def workbook_rows(stream: IO[bytes], options: FileOptions) -> Iterator[Row | Bad
         except (InvalidInputError, MemoryError):
             raise
         except Exception as error:  # openpyxl has no error of its own for a damaged file
-            raise InvalidInputError(f"it is not a readable .xlsx workbook: {error}") from None
+            raise InvalidInputError(
+                f"it is not a readable .xlsx workbook ({error}): unzip an archive, or save "
+                "another kind of workbook as .xlsx with no password"
+            ) from None
 
 
 def _check_size(stream: IO[bytes]) -> None:
@@ -89,4 +92,7 @@ def _text(cell: Any) -> str:
         return cell.date().isoformat()
     if isinstance(cell, float) and cell >= 1e15:
         return f"{cell:.16e}"
-    return "" if cell is None else unescape(str(cell))
+    text = "" if cell is None else str(cell)
+    if "_x" in text:  # some writers escape each half of an emoji
+        return unescape(text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text
