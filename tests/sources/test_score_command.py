@@ -6,6 +6,7 @@ import sys
 from datetime import UTC, datetime
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -66,6 +67,32 @@ def test_a_refusal_leaves_files_as_they_were(tmp_path, content, output, cause):
     assert code != 0
     assert cause in " ".join(err.split())
     assert (tmp_path / output).read_text() == content
+
+
+def test_a_file_on_standard_input_is_not_overwritten(tmp_path):
+    (path := tmp_path / "in.csv").write_text("text\nAcme")
+    with path.open() as posts:
+        done = subprocess.run([*SCORE, "-", "-o", path], stdin=posts, capture_output=True)
+    assert b"being read" in done.stderr
+    assert path.read_text() == "text\nAcme"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("flags", [[], ["-o", "/dev/full"]])
+def test_a_full_disk_is_one_line_of_error(flags):
+    with Path("/dev/full").open("wb") as full:
+        command = [*SCORE, "-", *flags]
+        done = subprocess.run(command, input=b"Acme", stdout=full, stderr=subprocess.PIPE)
+    (line,) = done.stderr.decode().splitlines()
+    assert done.returncode == 1
+    assert line.startswith("feelwire: cannot write")
+
+
+def test_a_reader_that_leaves_gets_no_error():
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([*SCORE, "-"], **pipes) as process:
+        process.stdout.close()
+        assert process.communicate(b"Acme")[1] == b""
 
 
 def test_a_pipe_is_answered_before_it_ends():

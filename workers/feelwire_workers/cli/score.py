@@ -2,7 +2,8 @@
 
 import sys
 from collections import Counter
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -52,7 +53,7 @@ def score(
     from feelwire.errors import InvalidInputError
     from feelwire_workers.cpus import available_cpus
     from feelwire_workers.files.judging import judge_batches
-    from feelwire_workers.files.opening import InputFile
+    from feelwire_workers.files.opening import STANDARD_INPUT, InputFile
     from feelwire_workers.files.progress import progress_bar
     from feelwire_workers.files.scoring import RowsToScore
     from feelwire_workers.files.watchlists import read_watchlist
@@ -69,7 +70,7 @@ def score(
     if not targets.entries:
         print("Nothing is tracked, so each post is judged as a whole.", file=sys.stderr)
     if output:
-        _check_output(output, posts.path)
+        _check_output(output, Path("/dev/stdin") if file == STANDARD_INPUT else posts.path)
 
     def warn(row: "BadRow") -> None:
         print(printable(f"{posts.name} line {row.line}: {row.reason}"), file=sys.stderr)
@@ -84,7 +85,7 @@ def score(
         stack.enter_context(progress_bar(posts if output or not sys.stdout.isatty() else None))
         # An unreadable file or model must not empty an earlier output.
         first = next(filter(None, judged), b"")
-        stream = stack.enter_context(_create(output)) if output else sys.stdout.buffer
+        stream = stack.enter_context(_writing(output))
         write = open_writer(kind, stream)
         for lines in chain([first], judged):
             if lines:
@@ -118,13 +119,20 @@ def _check_output(output: Path, source: Path) -> None:
         raise InvalidInputError("for a spreadsheet, give an --output that ends in .csv")
 
 
-def _create(output: Path) -> IO[bytes]:
+@contextmanager
+def _writing(output: Path | None) -> Iterator[IO[bytes]]:
+    """Standard output gets a buffer of its own, so that a failed write is not tried at exit."""
     from feelwire.errors import InvalidInputError
 
     try:
-        return output.open("wb")
+        with open(output or sys.stdout.fileno(), "wb", closefd=bool(output)) as stream:
+            yield stream
+    except BrokenPipeError:  # as after `| head`, which needs no message
+        raise
     except OSError as error:
-        raise InvalidInputError(f"cannot write {output}: {error.strerror}") from None
+        raise InvalidInputError(
+            f"cannot write {output or 'the output'}: {error.strerror}"
+        ) from None
 
 
 def _usual_format(output: Path | None) -> OutputFormat:
