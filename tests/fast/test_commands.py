@@ -1,3 +1,4 @@
+import gzip
 import json
 from random import Random
 
@@ -5,6 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from feelwire import Analyzer, InvalidInputError
+from feelwire.training.datasets import read_rows
 from feelwire_workers.cli import app
 from feelwire_workers.files.labelled import LabelColumns, read_labelled
 from feelwire_workers.files.opening import InputFile
@@ -68,6 +70,61 @@ def test_eval_as_tables_and_a_picture(file, tmp_path):
 def test_eval_on_the_public_sets(data):
     (table,) = json.loads(run("eval", "--data", data, "--model", "fast", "--json"))
     assert [row[:2] for row in table["rows"]] == [["dong2014", "120"]]
+
+
+GOOD_ROW = b'{"text": "Pexo", "target": "Pexo", "spans": [[0, 4]], "label": "neutral"}\n'
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (GOOD_ROW, "test.jsonl.gz as gzip"),
+        (gzip.compress(GOOD_ROW)[:-9], "test.jsonl.gz as gzip"),
+        (gzip.compress(b""), "has no rows"),
+        *(
+            (gzip.compress(b"\xef\xbb\xbf" + GOOD_ROW + b"\n" + row), f"gz line 3: .*{cause}")
+            for row, cause in [
+                (b"Pexo,neutral", "not a JSON object"),
+                (b'{"text": "caf\xe9"}', "UTF-8"),
+                (GOOD_ROW.replace(b"spans", b"places"), "spans"),
+                (GOOD_ROW.replace(b"neutral", b"0"), "label"),
+                (GOOD_ROW.replace(b"4]", b"9]"), "4 characters"),
+            ]
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_badly_converted_set_is_named_with_its_line(tmp_path, content, message):
+    (tmp_path / "polarity/mams").mkdir(parents=True)
+    (tmp_path / "polarity/mams/test.jsonl.gz").write_bytes(content)
+    with pytest.raises(InvalidInputError, match=message):
+        run("eval", "--data", tmp_path, "--model", "fast")
+
+
+def test_a_field_that_any_set_lacks_is_named(data):
+    with pytest.raises(InvalidInputError, match="gz line 1: it has no 'emotions'"):
+        next(read_rows(data, "causes/ghazi/test"))["emotions"]
+
+
+@pytest.mark.parametrize("blank", ["NA", "nan", "n/a", "-", "NULL"])
+def test_what_programs_write_for_an_empty_cell_is_no_label(file, blank):
+    row = ",".join(["Pexo banana - n/a null", "Pexo", "neutral", *[blank] * 4])
+    path = file(f"text,target,label,emotion,cause,spans,causes\n{row}")
+    ((example,), _) = read_labelled(InputFile(path), LabelColumns())
+    assert (example.emotion, example.cause, example.spans) == (None, None, ((0, 4),))
+
+
+def test_an_empty_list_is_no_spans_and_offsets_count_an_opening_apostrophe(file):
+    rows = "Pexo,Pexo,neu,[],[]\n'@Pexo',Pexo,neu,\"[[2, 6]]\","
+    path = file(f"text,target,label,mentions,causes\n{rows}")
+    examples, _ = read_labelled(InputFile(path), LabelColumns())
+    assert [each.text[slice(*each.spans[0])] for each in examples] == ["Pexo", "Pexo"]
+
+
+def test_a_target_is_one_however_it_is_written(file):
+    rows = "".join(f"\nCafé,{name},neutral" for name in ("Café", "CAFE", "@cafe"))
+    scores = json.loads(run("eval", file(f"text,target,label{rows}"), "--model", "fast", "--json"))
+    assert [(each["target"], each["rows"]) for each in scores["by_target"]] == [("Café", 3)]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from msgspec import Struct
 from feelwire.analyzer import BATCH_SIZE
 from feelwire.models.base import Model, Question, Verdict
 from feelwire.records import POLARITIES, Polarity, Span
+from feelwire.text import fold
 from feelwire.training import metrics
 from feelwire.training.datasets import Example
 from feelwire.training.progress import Progress, silent
@@ -102,7 +103,7 @@ def phrases(texts: Sequence[str], spans: Sequence[Span | None]) -> list[str | No
 def _by_target(examples: Sequence[Example], truth: Ints, predicted: Ints) -> list[TargetScores]:
     groups: dict[str, list[int]] = defaultdict(list)
     for index, example in enumerate(examples):
-        groups[example.target.casefold()].append(index)
+        groups[fold(example.target).lstrip("@#")].append(index)
     return [
         TargetScores(
             examples[rows[0]].target,

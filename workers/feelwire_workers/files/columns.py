@@ -9,6 +9,8 @@ from feelwire.errors import InvalidInputError
 from feelwire_workers.files.options import FileOptions
 
 NO_COLUMN = "none"
+BLANKS = {"", "-", "n/a", "#n/a", "na", "nan", "nat", "none", "null"}
+"""What people, R and pandas write for an empty cell, in lower case."""
 
 # Each role's usual names, in ranks. A lower rank counts only where no higher one is present.
 _USUAL = {

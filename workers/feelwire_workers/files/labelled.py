@@ -20,7 +20,7 @@ from feelwire.records import (
 )
 from feelwire.targets import Matcher
 from feelwire.training.datasets import Example
-from feelwire_workers.files.columns import find_columns, plain_name
+from feelwire_workers.files.columns import BLANKS, find_columns, plain_name
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.files.rows import BadRow, Row, read_rows
 from feelwire_workers.files.spreadsheets import text_cell
@@ -32,6 +32,7 @@ WHOLE_POST = "(whole post)"
 # The first that a row has is used, so a `label` beside the `polarity` of `feelwire score` wins.
 _LABEL_COLUMNS = ("label", "polarity", "sentiment")
 _TARGET_COLUMNS = ("target", "brand", "entity", "topic", "aspect")
+_SPAN_COLUMNS = ("spans", "mentions")
 _WORDS = {name: label for label in POLARITIES for name in (label, label[:3])}
 _NUMBERS: dict[str, Polarity] = {"-1": "negative", "0": "neutral", "1": "positive"}
 
@@ -88,7 +89,9 @@ def _example(row: Row, label: Polarity, file: InputFile, columns: LabelColumns) 
         raise InvalidInputError("the text is empty")
     if len(text) > MAX_POST_LENGTH:
         raise InvalidInputError(f"the text has more than {MAX_POST_LENGTH:,} characters")
-    text = _unguarded(text)
+    # Offsets that the row gives count the text as it stands.
+    if not any(row.fields.get(name) for name in (*_SPAN_COLUMNS, "causes")):
+        text = _unguarded(text)
     has_target = columns.target or any(name in row.fields for name in _TARGET_COLUMNS)
     named = has_target and _cell(row, _column(row, columns.target, _TARGET_COLUMNS, "target"))
     target = named or columns.track
@@ -129,16 +132,18 @@ def _polarity(label: str) -> Polarity:
 
 
 def _emotion(name: str) -> Emotion | None:
-    if name and name not in EMOTIONS:
+    if name in EMOTIONS:
+        return name
+    if name not in BLANKS:
         raise InvalidInputError(f"the emotion {name[:40]!r} is not one of {', '.join(EMOTIONS)}")
-    return name or None
+    return None
 
 
 def _mentions(row: Row, text: str, target: str) -> tuple[Span, ...]:
-    if given := row.fields.get("spans") or row.fields.get("mentions"):
-        spans = tuple(sorted(_converted(given, list[Span], "spans")))
-        check_matches(text, [Match(target, target, spans)])
-        return spans
+    for column in _SPAN_COLUMNS:
+        if spans := tuple(sorted(_spans(row, column))):
+            check_matches(text, [Match(target, target, spans)])
+            return spans
     if matches := _matcher(target).find(text):
         return matches[0].mentions
     raise InvalidInputError(f"the target {target[:60]!r} is not in the text")
@@ -151,13 +156,14 @@ def _matcher(target: str) -> Matcher:
 
 
 def _cause(row: Row, text: str) -> Span | None:
-    if listed := row.fields.get("causes"):
-        start, end = _converted(listed, list[Span], "causes")[0]
+    if listed := _spans(row, "causes"):
+        start, end = listed[0]
     elif isinstance(given := row.fields.get("cause"), list):
         start, end = _converted(given, Span, "cause")
     else:
-        words = _converted(given, Phrase, "cause").text if isinstance(given, dict) else None
-        if not (words := words or _cell(row, "cause")):
+        words = _converted(given, Phrase, "cause").text if isinstance(given, dict) else ""
+        words = words or _cell(row, "cause")
+        if words.lower() in BLANKS:
             return None
         pattern = r"\s+".join(map(re.escape, words.split()))
         if not (found := re.search(pattern, text, re.IGNORECASE)):
@@ -166,6 +172,11 @@ def _cause(row: Row, text: str) -> Span | None:
     if not 0 <= start < end <= len(text):
         raise InvalidInputError(f"the cause {[start, end]} is not within the text")
     return start, end
+
+
+def _spans(row: Row, column: str) -> list[Span]:
+    blank = _cell(row, column).lower() in BLANKS
+    return [] if blank else _converted(row.fields[column], list[Span], column)
 
 
 def _converted(value: object, kind: Any, column: str) -> Any:

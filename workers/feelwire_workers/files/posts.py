@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from feelwire.errors import InvalidInputError
-from feelwire_workers.files.columns import Columns, find_columns, plain_name
+from feelwire_workers.files.columns import BLANKS, Columns, find_columns, plain_name
 from feelwire_workers.files.dates import AmbiguousDateError, DateReader
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.files.options import FileOptions
@@ -22,7 +22,6 @@ from feelwire_workers.recent import Recent
 
 SOURCE = "file"
 
-_BLANKS = {"", "-", "n/a", "#n/a", "na", "nan", "nat", "none", "null"}
 _WHOLE_NUMBER = re.compile(r"'?(\d+)(?:\.0+)?")
 _ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
 _PLATFORM_KEYS = {"idstr", "data", "retweetedstatus", "referencedtweets", "edithistorytweetids"}
@@ -139,4 +138,4 @@ def _label(value: Any) -> str | None:
     if isinstance(value, dict):  # an author's profile
         value = value.get("username") or value.get("screen_name") or value.get("handle")
     label = str(value).strip()
-    return None if label.lower() in _BLANKS else label
+    return None if label.lower() in BLANKS else label
