@@ -136,7 +136,11 @@ class Ranking(Struct, array_like=True):
 
 
 class Changes(Struct, array_like=True):
-    """One atomic write to a shard, by name. Lives are in seconds, and a write may shorten one."""
+    """One atomic write to a shard, by name. Lives are in seconds.
+
+    A value's life, or one that is renewed, never gets shorter, and any other never gets longer. So
+    entries and indexes outlive their buckets, however the retention is changed.
+    """
 
     values: dict[str, Value] = {}
     counters: dict[str, Counters] = {}

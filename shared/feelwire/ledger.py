@@ -103,6 +103,8 @@ class _Ledger:
             if not entry.deleted:
                 self._tally.reposts(entry, added)
                 self._save(key, entry)
+                if entry.post and (own_key := post_key(entry.post.source, entry.post.id)) != key:
+                    self._save(own_key, Entry(edit_of=key))  # which must last as long as the post
         changes = self._tally.close(counted_to)
         for key, (entry, life) in self._changed.items():
             changes.values[layout.entry_name(key)] = Value(_encode(entry), life)
@@ -140,8 +142,9 @@ class _Ledger:
         self._save(key, entry)
 
     def _take_repost(self, repost: Repost) -> None:
-        if self._entries[repost.key] is None:
-            self._save(repost.key, Entry())
+        mark = self._entries[repost.key]
+        self._save(repost.key, mark or Entry())  # a repeat renews it, as it does the original
+        if mark is None:
             time = int(repost.created_at.timestamp())
             added = self._new_reach.setdefault(repost.original, Counter())
             added.update(f"{width}:{time - time % width}" for width in WIDTHS)

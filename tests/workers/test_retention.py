@@ -103,6 +103,45 @@ def test_a_shortened_retention_counts_no_repeat_twice(store):
         assert store.counts()["negative"] == 1
 
 
+def test_a_shortened_retention_forgets_nothing_that_a_longer_lived_bucket_counts(store):
+    quiet, viral = scored(NOON, author="a"), scored(NOON)
+    store.record(quiet, viral)
+    later = NOON + 2 * DAY
+    store.record(scored(later, author="a"), *reposts(viral, [later]), retention=7 * DAY)
+    store.wait(9 * DAY)
+    assert open_view(store.store).targets == {"acme": "Acme"}
+    store.record(viral, AccountDeletion(author="a"), retention=7 * DAY)
+    assert store.counts() == {"negative": 1}
+
+
+def test_a_shortened_retention_leaves_the_position_to_outlive_the_rest(redis_server, tmp_path):
+    for days in (30, 7):
+        redis = {"url": redis_server.url, "prefix": tmp_path.name}
+        store = Aging(load_settings(redis=redis, retention_days=days))
+        store.record(scored(NOON + days * DAY))
+    client = store.store.client
+    assert max(client.keys(f"{tmp_path.name}:*"), key=client.ttl).endswith(b":position")
+
+
+def test_reposts_that_come_again_with_their_post_count_once(store):
+    post = scored(NOON)
+    events = [post, *reposts(post, [NOON, NOON])]
+    for _ in range(4):
+        store.record(*events)
+        assert store.counts() == {"negative": 1, "reach_negative": 2}
+        store.wait(20 * DAY)
+
+
+def test_an_edit_that_reposts_keep_alive_is_erased_by_its_own_id(store):
+    edit = scored(NOON, id="second", first_id="first", revision=2)
+    store.record(edit)
+    for days in (20, 40):
+        store.wait(20 * DAY)
+        store.record(*reposts(edit, [NOON + days * DAY]))
+    store.record(Deletion(key="x:second"))
+    assert open_view(store.store).posts("acme", [edit.key]) == []
+
+
 @pytest.mark.parametrize("expired", [False, True])
 def test_a_post_that_an_earlier_release_recorded_counts_once(store, expired):
     post, name = scored(NOON), layout.counts_name("acme", DAY, NOON - NOON % DAY)

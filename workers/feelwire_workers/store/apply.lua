@@ -14,7 +14,7 @@ end
 
 local function limit_life(key, life, renew)
   local left = redis.call('TTL', key)
-  if renew or left == -1 or left > life then
+  if left == -1 or (renew and left < life) or (not renew and left > life) then
     redis.call('EXPIRE', key, life)
   end
 end
@@ -23,11 +23,11 @@ end
 redis.call('HSET', KEYS[1], 'offset', '-1')
 
 for _, value in ipairs(values) do
-  local life, content = value[1], value[2]
+  local key, life, content = next_key(), value[1], value[2]
   if content then
-    redis.call('SET', next_key(), content, 'EX', life)
+    redis.call('SET', key, content, 'EX', math.max(life, redis.call('TTL', key)))
   else
-    redis.call('DEL', next_key())
+    redis.call('DEL', key)
   end
 end
 
@@ -70,5 +70,5 @@ for _, change in ipairs(rankings) do
 end
 
 redis.call('HSET', KEYS[1], 'offset', ARGV[2], 'partitions', ARGV[3], 'checked_at', ARGV[4])
-redis.call('EXPIRE', KEYS[1], ARGV[5])
+limit_life(KEYS[1], tonumber(ARGV[5]), true)
 return 1

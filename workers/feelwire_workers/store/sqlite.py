@@ -26,7 +26,7 @@ CREATE TRIGGER IF NOT EXISTS drop_members AFTER DELETE ON names
     BEGIN DELETE FROM members WHERE ranking = old.id; END;
 """
 # By whether a write renews it.
-_EXPIRY = ((True, "excluded.expires"), (False, "min(expires, excluded.expires)"))
+_EXPIRY = {True: "max(expires, excluded.expires)", False: "min(expires, excluded.expires)"}
 _decode_counters = msgspec.json.Decoder(dict[str, int]).decode
 
 
@@ -79,15 +79,9 @@ class _Shard:
             if (row.fetchone() or (0,))[0] != expected_offset:
                 return False
             db.execute("REPLACE INTO positions VALUES (?, ?, ?, ?)", (self._name, *position))
-            execute_with_rows(
-                db,
-                "REPLACE INTO names (shard, name, expires, content) {rows}",
-                [
-                    (self._name, name, now + value.life if value.content else 0, value.content)
-                    for name, value in changes.values.items()
-                ],
-            )
             db.execute("DELETE FROM names WHERE expires < ?", (now,))
+            values = [(self._name, n, now + v.life, v.content) for n, v in changes.values.items()]
+            _write(db, values, renew=True)
             self._count(db, changes.counters, expected_offset, now)
             self._rank(db, changes.rankings, now)
             return True
@@ -119,18 +113,14 @@ class _Shard:
             taken = sum_counters(each for added, each in change.taken.items() if added >= since)
             kept = {f: total - taken[f] for f, total in totals.items() if total > taken[f]}
             content = msgspec.json.encode(kept | {SINCE: since})
-            rows[change.renew].append((self._name, name, now + change.life if kept else 0, content))
-        for renew, expires in _EXPIRY:
-            execute_with_rows(
-                db,
-                "INSERT INTO names (shard, name, expires, content) {rows} ON CONFLICT (shard, name)"
-                f" DO UPDATE SET content = excluded.content, expires = {expires}",
-                rows[renew],
-            )
+            renew, expires = (change.renew, now + change.life) if kept else (False, 0)
+            rows[renew].append((self._name, name, expires, content))
+        for renew in rows:
+            _write(db, rows[renew], renew=renew)
 
     def _rank(self, db: sqlite3.Connection, rankings: dict[str, Ranking], now: float) -> None:
         by_id: dict[int, Ranking] = {}
-        for renew, expires in _EXPIRY:
+        for renew, expires in _EXPIRY.items():
             ids = execute_with_rows(
                 db,
                 "INSERT INTO names (shard, name, expires) {rows} ON CONFLICT (shard, name)"
@@ -157,3 +147,12 @@ class _Shard:
             " WHERE ranking = ?1 ORDER BY score, member LIMIT -1 OFFSET ?2)",
             overfull,
         )
+
+
+def _write(db: sqlite3.Connection, rows: Sequence[Sequence[object]], *, renew: bool) -> None:
+    execute_with_rows(
+        db,
+        "INSERT INTO names (shard, name, expires, content) {rows} ON CONFLICT (shard, name)"
+        f" DO UPDATE SET content = excluded.content, expires = {_EXPIRY[renew]}",
+        rows,
+    )
