@@ -189,6 +189,25 @@ def test_a_rebuild_needs_no_model(scorer, settings):
     assert scorer.counts() == {"positive": 2}
 
 
+def test_a_batch_is_not_judged_by_a_shard_that_is_half_rebuilt(embedded_settings):
+    scorer = Scorer(embedded_settings)
+    scorer.send(post(0, "Acme good"))
+    scorer.settle()
+    scorer.send(post(0, "Acme good"))
+    scorer.score.step()
+    scorer.store.shard(0).clear()
+    rebuilder = RecordStage(scorer.bus, scorer.store, embedded_settings.retention, shared=False)
+    poll = rebuilder._reader.poll
+    rebuilder._reader.poll = lambda _: poll(1)
+    rebuilder.step()
+    # Between the recorder's reads and its write, the rebuild reaches the recorder's offset.
+    scorer.record._writer.send = lambda _: rebuilder.step()
+    scorer.record.step()
+    del scorer.record._writer.send
+    scorer.settle()
+    assert scorer.counts() == {"positive": 1}
+
+
 def test_a_write_whose_answer_was_lost_counts_once(scorer, monkeypatch):
     shard_type = type(scorer.store.shard(0))
     apply = shard_type.apply

@@ -92,6 +92,8 @@ class RecordStage:
             return shard.apply(offset, self._position(offset), Changes())
         if messages[0].offset < offset:  # a rebalance has moved the reader
             return False
+        if shard.position().offset != offset:  # a rebuild could be back here before the write
+            return False
         reached = messages[-1].offset + 1
         with metrics.BATCH_SECONDS.labels(self.name).time():
             events, times, letters = _read(messages)
