@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from feelwire import Analyzer
-from feelwire.errors import ModelError
+from feelwire.errors import InvalidInputError, ModelError
 from feelwire.learning.base import Base
 from feelwire.learning.gate import Scores
 from feelwire.models import load_model, model_folder
@@ -204,7 +204,7 @@ def test_a_retrained_model_waits_for_a_version_gated_with_it(taught, tmp_path):
 
 @pytest.mark.parametrize("pin", [None, 1])
 def test_an_upgraded_model_leaves_the_versions_that_fail_with_it(
-    taught, models, gates, monkeypatch, pin
+    taught, models, gates, monkeypatch, capfd, pin
 ):
     bus, gate = open_bus(taught), gates("fast")
     for manifest in drain(taught, *chatter(20, seed=1), DRAINED).values():
@@ -223,6 +223,13 @@ def test_an_upgraded_model_leaves_the_versions_that_fail_with_it(
         assert all("old" in manifest.models for manifest in drain(taught).values())
         assert list(map(version_of, feeds)) == [pin or 2, 0]
         assert version_of(VectorFeed(bus, models["accurate"])) == 0
+    capfd.readouterr()
+    versions.list_versions(state=taught.state)
+    assert capfd.readouterr().out.count('"withdrawn"') == 2
+    with pytest.raises(InvalidInputError, match="on the shipped vectors"):
+        versions.roll_back(state=taught.state)
+    versions.pin(2, state=taught.state)
+    assert "has not passed the gate" in capfd.readouterr().err
 
 
 def test_other_tables_start_afresh_under_the_next_number(taught, tmp_path):

@@ -102,12 +102,12 @@ class Publisher:
     def _judged_again(self, manifest: Manifest, learned: Learned) -> Manifest:
         """A model that fails leaves `gate`, and so inherits nothing from the one it replaced."""
         models, gate = set(manifest.models), dict(manifest.gate)
-        rivals, tolerance = (
-            {"shipped": self._shipped_scores},
-            self._settings.learning.gate_tolerance,
-        )
+        rivals = {"shipped": self._shipped_scores}
+        tolerance = self._settings.learning.gate_tolerance
         judged = zip(self._gate.checksums, self._gate.scores(learned).items(), strict=True)
         for model, (name, scores) in judged:
+            if model in models:
+                continue
             if reasons := objections({name: scores}, rivals, tolerance):
                 log.warning("withdrawing a version", version=manifest.version, reasons=reasons)
                 gate.pop(name, None)

@@ -18,13 +18,12 @@ if TYPE_CHECKING:
 
 def list_versions(state: State = None, kafka: KafkaServers = None, config: Config = None) -> None:
     """List the versions that are kept, newest first."""
-    with _catalog(config, state, kafka) as catalog:
-        newest = catalog.allowed()[:1]
-        status = {each.version: "current" for each in newest} | {catalog.pin: "pinned"}
+    with _catalog(config, state, kafka) as (catalog, withdrawn):
+        status = dict.fromkeys(_usable(catalog, withdrawn)[:1], "current") | {catalog.pin: "pinned"}
         rows = [
             {
                 "version": version,
-                "status": status.get(version),
+                "status": "withdrawn" if version in withdrawn else status.get(version),
                 "published": manifest.published_at.replace(microsecond=0),
                 "words": manifest.words,
                 "samples": manifest.samples,
@@ -44,13 +43,15 @@ def pin(
     config: Config = None,
 ) -> None:
     """Hold every scorer on one version. Learning goes on."""
-    with _catalog(config, state, kafka) as catalog:
+    with _catalog(config, state, kafka) as (catalog, withdrawn):
         _pin(catalog, version)
+    if version in withdrawn:
+        print("It has not passed the gate with this model, so an earlier serves.", file=sys.stderr)
 
 
 def unpin(state: State = None, kafka: KafkaServers = None, config: Config = None) -> None:
     """Let the scorers follow the newest version again."""
-    with _catalog(config, state, kafka) as catalog:
+    with _catalog(config, state, kafka) as (catalog, _):
         catalog.set_pin(None)
     print("The scorers follow the newest version.", file=sys.stderr)
 
@@ -59,11 +60,15 @@ def roll_back(state: State = None, kafka: KafkaServers = None, config: Config = 
     """Pin the version before the current one."""
     from feelwire.errors import InvalidInputError
 
-    with _catalog(config, state, kafka) as catalog:
-        versions = [manifest.version for manifest in catalog.allowed()]
+    with _catalog(config, state, kafka) as (catalog, withdrawn):
+        versions = _usable(catalog, withdrawn)
         if not versions:
             raise InvalidInputError("the scorers are on the shipped vectors: nothing is earlier")
         _pin(catalog, versions[1] if len(versions) > 1 else 0)
+
+
+def _usable(catalog: "Catalog", withdrawn: set[int]) -> list[int]:
+    return [each.version for each in catalog.allowed() if each.version not in withdrawn]
 
 
 def _pin(catalog: "Catalog", version: int) -> None:
@@ -72,10 +77,18 @@ def _pin(catalog: "Catalog", version: int) -> None:
 
 
 @contextmanager
-def _catalog(config: Path | None, state: Path | None, kafka: str | None) -> Iterator["Catalog"]:
+def _catalog(
+    config: Path | None, state: Path | None, kafka: str | None
+) -> Iterator[tuple["Catalog", set[int]]]:
+    """With the versions that have not passed the gate with the configured model."""
     from feelwire_workers.bus import open_bus
     from feelwire_workers.vector_topic import Catalog
 
-    with closing(Catalog(open_bus(stored_settings(config, state, kafka)))) as catalog:
+    settings = stored_settings(config, state, kafka)
+    model = settings.model if settings.model in ("fast", "accurate") else "custom"
+    with closing(Catalog(open_bus(settings))) as catalog:
         catalog.catch_up()
-        yield catalog
+        yield (
+            catalog,
+            {v for v, manifest in catalog.manifests.items() if model not in manifest.gate},
+        )
