@@ -1,19 +1,24 @@
 import os
+import re
 import threading
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import example, given
+from hypothesis import settings as hypothesis_settings
+from hypothesis import strategies as st
 
 from feelwire.errors import InvalidInputError
 from feelwire.records import Deletion, FileDrained, Post, Repost, Sample
 from feelwire_workers.bus import open_bus
-from feelwire_workers.errors import RetryableError
+from feelwire_workers.errors import FatalError, RetryableError
 from feelwire_workers.incoming import Draft
 from feelwire_workers.recent import Recent
+from feelwire_workers.settings import load_settings
 from feelwire_workers.sources import file
-from feelwire_workers.sources.inbox import Checkpoint
+from feelwire_workers.sources.inbox import Checkpoint, Inbox
 from feelwire_workers.stages.ingest import IngestStage, open_ingest
 from feelwire_workers.watch import Watch
 from tests.sources.support import (
@@ -28,6 +33,9 @@ from tests.sources.support import (
     v1,
     v2,
 )
+from tests.workers.test_scorer import Scorer
+
+TEXTS = ("Acme", "Globex", "Acme Globex", "neither")
 
 
 @pytest.fixture
@@ -87,6 +95,30 @@ def test_a_row_with_an_earlier_id_replaces_it(load, bus):
     load([{"id": 1, "text": "Acme"}, {"id": 1, "text": "other"}])
     first, second = posts(bus)
     assert (first.key, second.matches) == (second.key, ())
+
+
+def test_a_row_replaces_one_that_an_earlier_run_read(load, bus):
+    load([{"id": 1, "text": "Acme"}])
+    load([{"id": 1, "text": "Acme"}, {"id": 1, "text": "other"}])
+    first, second = posts(bus)
+    assert (first.key, second.matches) == (second.key, ())
+
+
+@hypothesis_settings(max_examples=12)
+@given(st.lists(st.tuples(st.integers(1, 3), st.sampled_from(TEXTS)), min_size=1, max_size=6))
+@example([(1, "Globex"), (1, "Acme")])
+@example([(1, "Globex"), (1, "Acme Globex")])
+def test_loads_for_other_targets_add_up_to_the_last_row_of_each_id(tmp_path_factory, table):
+    folder = tmp_path_factory.mktemp("loads")
+    options, path = load_settings(state=folder), folder / "posts.jsonl"
+    path.write_text(json_lines({"id": number, "text": text} for number, text in table))
+    scorer = Scorer(options)
+    for target in ("Acme", "Globex", "Acme"):
+        with closing(open_ingest(options, scorer.bus, Watch([target]), file=path)) as stage:
+            step_until(stage, stage.drained)
+    scorer.settle()
+    last = dict(table).values()
+    assert scorer.texts() == sorted(text for text in last for _ in re.findall("[AG]", text))
 
 
 def test_a_post_retweeted_often_is_sent_once(load, bus):
@@ -214,6 +246,53 @@ def test_closing_delivers_what_is_in_hand_with_its_cursor(bus):
         go.set()
         source.done.wait()
     assert (len(posts(bus)), saved_state(bus, "flood")) == (3, {"at": 2})
+
+
+def paying(bus):
+    """A stage, and a function that has it save a post with the money spent so far."""
+    inbox = Inbox()
+    stage = IngestStage(bus, Flood(0), Watch(["Acme"]), inbox)
+    stage.step()
+
+    def pay(spent):
+        inbox.put([Draft("x", str(spent), "Acme :)")], Checkpoint("flood", {"spent": spent}))
+        stage.step()
+
+    return stage, pay
+
+
+def test_an_ingest_that_another_has_replaced_stops_and_leaves_its_bill_alone(server_settings):
+    bus = open_bus(server_settings)
+    first, pay_first = paying(bus)
+    pay_first(1)
+    second, pay_second = paying(bus)
+    with closing(second):
+        pay_second(5)
+        with pytest.raises(RetryableError):
+            pay_first(2)
+        with pytest.raises(FatalError, match="another"), closing(first):
+            first.step()
+        assert saved_state(bus, "flood") == {"spent": 5}
+        with pytest.raises(RetryableError):  # the first has fenced it off, to look
+            pay_second(6)
+        second.step()
+    assert saved_state(bus, "flood") == {"spent": 6}
+
+
+def test_a_batch_whose_confirmation_was_lost_is_not_taken_for_another_ingest(bus):
+    def send_and_time_out(messages):
+        del stage._writer.send
+        stage._writer.send(messages)
+        raise RetryableError("timed out")
+
+    stage, pay = paying(bus)
+    with closing(stage):
+        stage._writer.send = send_and_time_out
+        with pytest.raises(RetryableError):
+            pay(1)
+        stage.step()
+        pay(2)
+    assert saved_state(bus, "flood") == {"spent": 2}
 
 
 def test_nothing_to_track_is_refused(load):

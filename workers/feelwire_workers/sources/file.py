@@ -1,12 +1,15 @@
 """A file as a source: which data set it is, and where to resume in it."""
 
 import os
+import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
-from functools import reduce
+from functools import cached_property, reduce
 from hashlib import blake2b
 from itertools import chain, count, islice
+from typing import NamedTuple
 
 import msgspec
 import structlog
@@ -16,7 +19,7 @@ from feelwire.errors import InvalidInputError
 from feelwire.records import FileDrained, Time
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.files.posts import SOURCE, read_items
-from feelwire_workers.incoming import BadRow, Draft, Item
+from feelwire_workers.incoming import BadRow, Draft, Item, Notice
 from feelwire_workers.sources.base import State, load_state
 from feelwire_workers.sources.inbox import Checkpoint, Inbox
 from feelwire_workers.watch import Watch
@@ -38,6 +41,13 @@ class FileCursor(State, frozen=True, kw_only=True):
     checksum: int = 0  # of those rows
     sampled: int = 0  # more than `rows` while the file is being read again
     read_at: Time | None = None  # when the run began that read the last of them
+
+
+class _Replacements(NamedTuple):
+    """By number: the rows that differ from the last with their id, and those last rows."""
+
+    earlier: set[int]
+    last: set[int]
 
 
 class FileSource:
@@ -79,9 +89,12 @@ class FileSource:
         for rows, item in enumerate(items, start.rows + 1):
             checksum = _add(checksum, item)
             if isinstance(item, Draft):
-                _scope(item, name)
                 item.sampled = rows <= start.sampled
                 item.created_at = item.created_at or (start.stamp if item.sampled else now)
+                own_row = item.source == SOURCE
+                _scope(item, name)
+                if own_row and start.sampled:
+                    item = self._after_an_earlier_run(item, rows)
             cursor = replace(start, rows=rows, checksum=checksum, sampled=max(rows, start.sampled))
             inbox.put((item,), Checkpoint(name, cursor))
         return name
@@ -117,6 +130,34 @@ class FileSource:
                 return name, replace(cursor, opening=opening, read_at=now), items
         log.info("the file is read again: it or the targets have changed, or its posts expired")
         return name, start, read_items(self._file)
+
+    def _after_an_earlier_run(self, draft: Draft, number: int) -> Item:
+        """A row replaces any before it with its id, whichever run read them."""
+        if not draft.sampled:
+            draft.edited = number in self._replacements.last
+        elif number in self._replacements.earlier:
+            return Notice()  # sent again, it would drop the targets found in the later row
+        return draft
+
+    @cached_property
+    def _replacements(self) -> _Replacements:
+        """Sorted on disk, to keep the memory constant."""
+        items = read_items(InputFile(self._file.path, self._file.options))
+        rows = (
+            (number, item.id, hash((item.text, item.author_name, item.english)))
+            for number, item in enumerate(items, 1)
+            if isinstance(item, Draft)
+        )
+        with closing(sqlite3.connect("")) as db:
+            db.execute("CREATE TABLE rows (number, id, content)")
+            with suppress(InvalidInputError):  # reported once the rows before it have been sent
+                db.executemany("INSERT INTO rows VALUES (?, ?, ?)", rows)
+            pairs = db.execute(
+                "SELECT number, last FROM rows JOIN"
+                " (SELECT id, max(number) AS last, content AS final FROM rows GROUP BY id"
+                " HAVING count(*) > 1) USING (id) WHERE content != final"
+            ).fetchall()
+        return _Replacements({number for number, _ in pairs}, {last for _, last in pairs})
 
     def _targets(self) -> str:
         entries = self._watch.current().entries

@@ -31,7 +31,7 @@ OUTCOMES = (
     "ignored_author",  # by every target that it mentions
     "deletion",  # of a post or an account
     "already_deleted",  # it came after its own deletion, or its author's
-    "not_a_post",  # a notice, another kind of event, or a row with no text
+    "not_a_post",  # a notice, another kind of event, a row with no text, or a replaced one
 )
 """With "invalid", every item has exactly one of these."""
 

@@ -15,7 +15,7 @@ from feelwire_workers import metrics
 from feelwire_workers.bus.base import POLL_SECONDS, Bus, Outgoing, latest_values
 from feelwire_workers.bus.topics import Topic
 from feelwire_workers.dead_letters import count_dead_letters, dead_letter
-from feelwire_workers.errors import RetryableError
+from feelwire_workers.errors import FatalError, RetryableError
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.files.options import DEFAULT_OPTIONS, FileOptions
 from feelwire_workers.settings import Settings
@@ -81,6 +81,8 @@ class IngestStage:
         self._uncounted: list[Selection] = []
         self._checkpoint: Checkpoint | None = None
         self._cursor_due = 0.0
+        self._own_cursors: set[bytes] = set()  # those that it began from, or may have saved
+        self._in_doubt = False
         self.outcomes: Counter[str] = Counter()
         """What has become of this run's rows."""
         count_dead_letters(self.name, 0)
@@ -91,6 +93,7 @@ class IngestStage:
         if not self._started:
             self._writer.open()  # first, or an earlier process could still move the cursor
             saved = latest_values(self._bus, Topic.STATE)
+            self._own_cursors = set(saved.values())
             self._inbox.fill(partial(self._source.run, saved, self._inbox))
             self._started = True
         if self._ended:
@@ -136,13 +139,27 @@ class IngestStage:
         saved = self._checkpoint
         cursor_due = saved and (at_once or saved.urgent or time.monotonic() >= self._cursor_due)
         if self._unsent or cursor_due:
-            cursor = [Outgoing(Topic.STATE, saved.key, _encode(saved.state))] if saved else []
             with metrics.BATCH_SECONDS.labels(self.name).time():
-                self._writer.send(self._unsent + cursor)
+                if saved:
+                    self._send_with_cursor(saved.key, _encode(saved.state))
+                else:
+                    self._writer.send(self._unsent)
             self._unsent, self._checkpoint = [], None
             self._cursor_due = time.monotonic() + CURSOR_SECONDS
         while self._uncounted:
             self._count(self._uncounted.pop())
+
+    def _send_with_cursor(self, key: str, cursor: bytes) -> None:
+        """A send also fails when another ingest takes over. Both must not spend the budget."""
+        if self._in_doubt:
+            self._writer.open()
+            found = latest_values(self._bus, Topic.STATE).get(key)
+            if found and found not in self._own_cursors:
+                raise FatalError(f"another ingest is reading {self._source.origin}: run only one")
+        self._own_cursors.add(cursor)
+        self._in_doubt = True
+        self._writer.send([*self._unsent, Outgoing(Topic.STATE, key, cursor)])
+        self._own_cursors, self._in_doubt = {cursor}, False
 
     def _count(self, chosen: Selection) -> None:
         self.outcomes += chosen.outcomes + Counter(invalid=len(chosen.bad_rows))
