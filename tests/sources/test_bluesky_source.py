@@ -135,3 +135,11 @@ def test_a_wrong_address_stops_with_the_cause(bus, jetstream):
     jetstream.scripts.append(404)
     with ingest(bus, jetstream) as stage, pytest.raises(FatalError, match="404"):
         step_until(stage, lambda: False)
+
+
+@pytest.mark.parametrize("ending", [":port/subscribe", ":1/subscribe#latest"])
+def test_a_malformed_address_stops_without_quoting_it(bus, jetstream, ending):
+    jetstream.urls["url"] = f"ws://kim:hunter2@127.0.0.1{ending}"
+    with ingest(bus, jetstream) as stage, pytest.raises(FatalError, match="url") as raised:
+        step_until(stage, lambda: False)
+    assert "hunter2" not in str(raised.value)

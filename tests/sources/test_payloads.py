@@ -141,6 +141,8 @@ def test_half_an_emoji_and_nan_cost_no_post(read):
         ('{"text": "a", "x": ' + "[" * 100_000 + "]" * 100_000 + "}", "nested"),
         ("x" * 8_000_001, "8,000,000"),
         (v1(1, "a", created_at="yesterday"), "date"),
+        ({"data": v2(1, "a", created_at="9999-12-31T00:00:00Z")}, "date"),
+        (skeet(1, "a", at=9e9), "time"),
         (v1(1, "a", user="kim"), "user"),
         ({"id": 1}, "no text column"),
         ([1], "object"),

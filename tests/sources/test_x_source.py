@@ -164,6 +164,23 @@ def test_a_cut_line_is_dropped_and_the_gap_is_filled(rig, ending):
     assert saved_state(rig.bus, "x")["spent"] == 0.015  # the repeat was free
 
 
+def test_a_keep_alive_that_waited_for_a_suspended_process_hides_no_gap(rig):
+    def an_hour_passes():
+        heard.wait()
+        rig.inbox.time += 3600
+
+    heard = threading.Event()
+    rig.x.archive = [line(2, NOON + 1800)["data"]]
+    rig.x.scripts += [[line(1), an_hour_passes, b"\r\n", CUT]]
+    rig.start()
+    rig.until(rig.ids)
+    heard.set()
+    rig.until(lambda: saved_state(rig.bus, "x")["windows"])
+    rig.inbox.time += 31
+    rig.until(lambda: rig.x.searches and not saved_state(rig.bus, "x")["windows"])
+    assert rig.ids() == [1, 2]
+
+
 def test_a_silent_stream_is_reconnected(rig):
     rig.x.scripts += [[], [line(1)]]
     rig.start(silence_seconds=0.5)
@@ -279,6 +296,45 @@ def test_ignored_authors_are_looked_up_by_name(rig, tmp_path):
     rig.until(rig.ids)
     assert rig.ids() == [2]
     assert saved_state(rig.bus, "x")["spent"] == 0.02
+
+
+def test_authors_that_a_spent_budget_left_unknown_are_looked_up_at_midnight(rig, tmp_path):
+    path = tmp_path / "watchlist.toml"
+    path.write_text('[[target]]\nname = "Acme"\nignore_authors = ["@AcmeHelp"]')
+    rig.x.accounts = {"acmehelp": "42"}
+    known = threading.Event()
+    rig.x.scripts += [[line(1), line(2)], [known.wait, line(3, author_id="42"), line(4)]]
+    rig.start(Watch((), path), daily_budget=0.02)
+    rig.until(lambda: saved_state(rig.bus, "x").get("spent") == 0.02)
+    with capture_logs() as logs:
+        rig.start(Watch((), path), daily_budget=0.02, later=DAY // 2 - 60)
+        rig.until(lambda: "in step" in str(logs))
+    rig.inbox.time += 61
+    rig.until(lambda: saved_state(rig.bus, "x")["spent"] == 0.01)
+    known.set()
+    rig.until(lambda: 4 in rig.ids())
+    assert rig.ids() == [1, 2, 4]
+
+
+def test_a_post_that_is_set_aside_is_billed_with_what_it_brought(rig):
+    rig.x.scripts.append([line(1, created_at="never") | {"includes": {"tweets": [v2(2, "hi")]}}])
+    rig.start()
+    rig.until(lambda: dead_letters(rig.bus))
+    assert saved_state(rig.bus, "x")["spent"] == 0.01
+
+
+def test_a_budget_below_the_smallest_search_says_so(rig):
+    with capture_logs() as logs:
+        rig.start(mode="search", daily_budget=0.05)
+        step_until(rig.stage, lambda: "x.daily_budget" in str(logs), 3)
+    assert not rig.x.searches
+
+
+def test_a_malformed_address_stops_with_its_setting(rig):
+    rig.start(url="http://kim:hunter2@127.0.0.1:port")
+    with pytest.raises(FatalError, match=r"x\.url") as raised:
+        step_until(rig.stage, lambda: False, 3)
+    assert "hunter2" not in str(raised.value)
 
 
 @pytest.mark.parametrize("token", [None, "two\nlines"])

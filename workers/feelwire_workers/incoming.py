@@ -11,6 +11,7 @@ from feelwire.records import MAX_POST_LENGTH, AccountDeletion, Deletion, Match, 
 
 MAX_LINE_LENGTH = 8_000_000
 MAX_ID_LENGTH = 400
+YEARS = range(1970, 2101)
 
 # The three-letter codes are X's, for posts that hold only handles, tags, links or emoji.
 _NO_LANGUAGE = {"", "und", "zxx", "art", "qam", "qct", "qht", "qme", "qst", "unknown", "undefined"}

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, field
 
 from feelwire.errors import InvalidInputError
 from feelwire.records import AccountDeletion, Deletion, Time, author_hash, post_key
-from feelwire_workers.incoming import Draft, Item, Notice, check_id, may_be_english
+from feelwire_workers.incoming import YEARS, Draft, Item, Notice, check_id, may_be_english
 
 SOURCE = "bluesky"
 COLLECTION = "app.bsky.feed.post"
@@ -69,8 +69,8 @@ def item(event: Event) -> Item:
         return AccountDeletion(author=author_hash(SOURCE, check_id(did)))
     if not commit or commit.collection != COLLECTION:
         return Notice()
-    if not (did and commit.rkey and seen):
-        raise InvalidInputError("the event lacks its did, rkey or time")
+    if not (did and commit.rkey and seen and seen.year in YEARS):
+        raise InvalidInputError("the event lacks its did, its rkey or a believable time")
     post_id = check_id(f"{did}/{commit.rkey}")
     if commit.operation == "delete":
         return Deletion(key=post_key(SOURCE, post_id))

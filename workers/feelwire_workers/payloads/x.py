@@ -10,7 +10,7 @@ from msgspec import Raw, Struct
 
 from feelwire.errors import InvalidInputError
 from feelwire.records import AccountDeletion, Deletion, author_hash, post_key
-from feelwire_workers.incoming import BadRow, Draft, Item, Notice, check_id, may_be_english
+from feelwire_workers.incoming import YEARS, BadRow, Draft, Item, Notice, check_id, may_be_english
 from feelwire_workers.payloads.decoding import decode
 
 SOURCE = "x"
@@ -166,9 +166,11 @@ def parse_time(text: str) -> datetime:
         text = f"{text[26:]}-{_MONTHS[text[4:7]]}-{text[8:10]}T{text[11:19]}{text[20:25]}"
     try:
         time = datetime.fromisoformat(text)
-        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
-        raise InvalidInputError(f"{text[:40]!r} is not one of X's dates") from None
+        if time.year in YEARS:
+            return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except ValueError:
+        pass
+    raise InvalidInputError(f"{text[:40]!r} is not one of X's dates")
 
 
 def _item(tweet: Tweet, originals: Mapping[str, Tweet], names: Mapping[str, str | None]) -> Item:

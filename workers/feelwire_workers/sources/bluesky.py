@@ -75,9 +75,12 @@ class BlueskySource:
                 metrics.SOURCE_CONNECTED.labels(SOURCE).set(1)
                 log.info("connected", source=SOURCE)
                 return self._read(socket, inbox)
-        except (OSError, WebSocketException) as error:
-            refused = isinstance(error, InvalidStatus) and error.response.status_code in _HOPELESS
-            if refused or isinstance(error, InvalidURI):
+        except OSError as error:  # first, since a refused certificate is also a ValueError
+            return str(error) or type(error).__name__
+        except (InvalidURI, ValueError):  # not quoted, since it may hold a password
+            raise FatalError("bluesky.url, or the proxy's address, is malformed") from None
+        except WebSocketException as error:
+            if isinstance(error, InvalidStatus) and error.response.status_code in _HOPELESS:
                 raise FatalError(f"cannot read Jetstream ({error}): check bluesky.url") from None
             return str(error) or type(error).__name__
         finally:

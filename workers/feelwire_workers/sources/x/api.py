@@ -144,6 +144,8 @@ class _Session(requests.Session):
             if not 200 <= response.status_code < 300:
                 with response:
                     raise _refusal(response)
+        except ValueError:  # not quoted, since it may hold a password
+            raise FatalError("x.url, or the proxy's address, is malformed") from None
         except requests.RequestException as error:
             raise UnavailableError(f"cannot reach X: {error}") from None
         if options.get("stream"):

@@ -40,11 +40,12 @@ class Intake:
 
     def take(self, answer: bytes) -> tuple[x.Message, list[Item]]:
         """Deliver a line of the stream, or a page of a search."""
+        message = x.Message()
         try:
             message = decode(x.MESSAGE, answer)
             items = x.items(message)
         except InvalidInputError as error:
-            message, items = x.Message(), [BadRow(str(error), answer.decode(errors="replace"))]
+            items = [BadRow(str(error), answer.decode(errors="replace"))]
         includes = message.includes or x.Includes()
         billed = [tweet.key for tweet in includes.tweets + includes.posts]
         for item in items:

@@ -38,9 +38,10 @@ class XSource:
         journal = Journal(self._settings, saved, inbox)
         intake = Intake(self._api, journal)
         chores = _Chores(self._settings, self._watch, self._api, journal, intake, inbox)
-        if not journal.affords(posts=1):
-            log.warning("x.daily_budget is spent, so reading waits until midnight UTC")
-        if self._settings.mode == "search":
+        polling = self._settings.mode == "search"
+        if not (chores.search.page_size() if polling else journal.affords(posts=1)):
+            log.warning("reading waits: too little of x.daily_budget is left for this UTC day")
+        if polling:
             chores.run()
         else:
             inbox.fill(chores.run)
@@ -65,7 +66,7 @@ class _Chores:
         self._journal = journal
         self._intake = intake
         self._inbox = inbox
-        self._search = Search(settings, api, journal, intake)
+        self.search = Search(settings, api, journal, intake)
         self._polling = settings.mode == "search"
         self._seen: Watchlist | None = None
         self._applied: Watchlist | None = None
@@ -104,7 +105,8 @@ class _Chores:
             if self._applied is None:
                 raise InvalidInputError(str(error)) from None
             log.error("X keeps the rules of the last good watchlist", cause=str(error))
-        self._seen, self._resync_at = watchlist, now + _RESYNC_SECONDS
+        # By the clock, so that midnight's new budget looks up any author that is still unknown.
+        self._seen, self._resync_at = watchlist, now + _RESYNC_SECONDS - now % _RESYNC_SECONDS
         return False
 
     def _apply(self, watchlist: Watchlist, now: float) -> None:
@@ -126,12 +128,12 @@ class _Chores:
             return False
         if self._polling and now >= self._poll_at:
             self._poll_at = now + self._settings.poll_seconds
-            if self._search.page_size():
+            if self.search.page_size():
                 self._journal.skip_to(now - INDEX_DELAY)
             else:
                 self._journal.give_up()
-        busy = self._search.step(self._applied, now)
+        busy = self.search.step(self._applied, now)
         if busy and self._polling:
-            metrics.SOURCE_CONNECTED.labels(SOURCE).set(self._search.page_size() > 0)
+            metrics.SOURCE_CONNECTED.labels(SOURCE).set(self.search.page_size() > 0)
             metrics.SOURCE_LAST_EVENT.labels(SOURCE).set(now)
         return busy

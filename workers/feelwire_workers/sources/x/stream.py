@@ -87,9 +87,10 @@ class Stream:
             for item in items:
                 if isinstance(item, Draft) and (time := item.reposted_at or item.created_at):
                     self._journal.cover(min(now, time.timestamp()))
-        # A keep-alive that was already waiting may have been sent long ago.
+        # A keep-alive that was already waiting may have been sent long ago. One that was waited for
+        # is known only to follow the start of the wait, in which the process may have slept.
         elif now - self._idle_since >= _CAUGHT_UP_SECONDS:
-            self._journal.cover(now)
+            self._journal.cover(self._idle_since)
         if not self._wanted():
             raise _UnwantedError
         self._idle_since = self._inbox.now()
