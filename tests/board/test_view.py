@@ -124,6 +124,23 @@ def test_the_stored_period_is_found_without_reading_each_target(settings):
     assert 0 < len(read) < 100
 
 
+def test_a_seldom_named_target_is_read_only_on_its_own_days(settings):
+    store = Deployment(settings).record([scored(NOON), scored(NOON + 9 * DAY)]).store
+    shards = [Mock(wraps=shard) for shard in opinion_shards(store)]
+    view, month = View(shards, shards[0]), Period(NOON - 9 * DAY, NOON + 21 * DAY)
+    assert view.moods([("acme", month)])[0].posts == 2
+    assert len(view.samples([("acme", month, "negative")])[0]) == 2
+    calls = [call for shard in shards for call in shard.totals.call_args_list]
+    assert sum(len(names) for call in calls for names in call.args[0]) == 4
+
+
+def test_the_latest_two_thousand_posts_have_no_holes(embedded):
+    posts = burst(NOON, 1_500, HOUR) + burst(NOON + DAY, 1_500, HOUR)
+    view = embedded.record(posts).view
+    latest = view.latest("acme", view.extent(), 2_000)
+    assert {glance.key for glance in latest} == {post.key for post in posts[-2_000:]}
+
+
 def test_a_long_list_of_targets_is_read_again_only_after_a_while(embedded, monkeypatch):
     views = viewing.Views(embedded.record([scored(NOON, target=f"t{n}") for n in range(250)]).store)
     monkeypatch.setattr(viewing, "_SECONDS_KEPT_PER_TARGET", 60)

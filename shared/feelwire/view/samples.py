@@ -8,6 +8,7 @@ from feelwire import layout
 from feelwire.layout import Glance, ShardReader
 from feelwire.periods import Bucket
 from feelwire.records import Polarity
+from feelwire.view.sparse import worth_reading
 
 
 class Wanted(NamedTuple):
@@ -60,7 +61,8 @@ class _Quota:
 
 def _held(shard: ShardReader, wanted: Sequence[Wanted]) -> list[dict[str, int]]:
     """For each, the names of the shard's rankings that hold any of it, with how many they count."""
-    cells = list(dict.fromkeys((w.target_id, bucket) for w in wanted for bucket in w.buckets))
+    asked = worth_reading(shard, [(w.target_id, w.buckets) for w in wanted])
+    cells = list(dict.fromkeys((key, bucket) for key, buckets in asked for bucket in buckets))
     names = [[layout.counts_name(target_id, b.width, b.start)] for target_id, b in cells]
     counts = dict(zip(cells, shard.totals(names), strict=True))
     return [
@@ -69,5 +71,5 @@ def _held(shard: ShardReader, wanted: Sequence[Wanted]) -> list[dict[str, int]]:
             for bucket in buckets
             if (size := counts[target_id, bucket].get(polarity))
         }
-        for target_id, buckets, polarity in wanted
+        for (target_id, buckets), (*_, polarity) in zip(asked, wanted, strict=True)
     ]

@@ -8,6 +8,7 @@ from feelwire.layout import Entry, Glance, ShardReader
 from feelwire.periods import Bucket
 from feelwire.records import Polarity
 from feelwire.view.samples import Drawn, Wanted, draw
+from feelwire.view.sparse import Asked, worth_reading
 
 Totals = defaultdict[str, int]
 """Counters by the names that `feelwire.layout` gives them."""
@@ -36,15 +37,12 @@ class Shards:
         listed = self._rankings(list(map(layout.days_name, target_ids)), layout.INDEX_LIMIT)
         return [sorted({-score for _, score in days}) for days in listed]
 
-    def counts(self, asked: Sequence[tuple[str, Sequence[Bucket]]]) -> list[Totals]:
+    def counts(self, asked: Asked) -> list[Totals]:
         """For each target and its buckets, the sum of their counters."""
         totals: list[Totals] = []
         for first in range(0, len(asked), _ASKED_AT_ONCE):
-            groups = [
-                [layout.counts_name(target_id, width, start) for start, width in buckets]
-                for target_id, buckets in asked[first : first + _ASKED_AT_ONCE]
-            ]
-            read = [shard.totals(groups) for shard in self._shards] or [[{}] * len(groups)]
+            some = asked[first : first + _ASKED_AT_ONCE]
+            read = [_totals(shard, some) for shard in self._shards] or [[{}] * len(some)]
             totals += map(layout.sum_counters, zip(*read, strict=True))
         return totals
 
@@ -85,3 +83,12 @@ class Shards:
             for members, more in zip(merged, shard.rankings(names, limit), strict=True):
                 members += more
         return merged
+
+
+def _totals(shard: ShardReader, asked: Asked) -> list[dict[str, int]]:
+    return shard.totals(
+        [
+            [layout.counts_name(target_id, width, start) for start, width in buckets]
+            for target_id, buckets in worth_reading(shard, asked)
+        ]
+    )

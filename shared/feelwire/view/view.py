@@ -135,7 +135,8 @@ class View:
                 crowded = posts > limit and bucket.width == width > FIVE_MINUTES
                 buckets += bucket.split() if crowded else [bucket]
         wanted = [Wanted(target_id, buckets, each) for each in polarities]
-        drawn = chain(*self._shards.samples(wanted, SAMPLE_LIMIT))
+        # The oldest bucket may hold `limit` more than are needed.
+        drawn = chain(*self._shards.samples(wanted, max(SAMPLE_LIMIT, 2 * limit)))
         glances = [glance for glance, _ in drawn if emotion in (None, glance.emotion)]
         return sorted(glances, key=lambda glance: (glance.time, glance.key), reverse=True)[:limit]
 
