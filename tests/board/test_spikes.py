@@ -68,6 +68,12 @@ def test_a_surge_of_all_posts_at_the_usual_share_is_seldom_a_spike(factor):
     assert found <= 1
 
 
+def test_the_more_the_other_posts_rise_the_newer_the_reasons_must_be():
+    counts = traffic(3_000, share=0.6)
+    counts[:2, AT : AT + 6] = [[14], [9]]
+    assert [len(spikes(counts, novelty=novelty)) for novelty in (2.5, 4)] == [0, 1]
+
+
 def test_a_modest_rise_is_a_spike_only_if_its_reasons_are_new():
     counts = traffic(3_000)
     counts[:2, AT : AT + 6] += [[6], [3]]

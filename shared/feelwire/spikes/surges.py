@@ -18,6 +18,7 @@ _LEAST_NOVELTY, _MOST_NOVELTY = -2.0, 8.0  # that is believed
 _SHARE_ALONE = 1.3  # on top of the threshold
 _OTHERS_SPILL = 3.5  # how far an incident may lift the other posts without showing in the share
 _CHANGE, _CHANGE_PER_DOUBLING = 1.7, 0.7
+_CHANGE_PER_OTHERS_RISE = 0.2
 _SMALL_SURGE = 20  # extra negative posts
 
 
@@ -68,9 +69,11 @@ def _novelty_needed(windows: Windows, least: Thresholds) -> Series:
     # reasons' make the change in what is said, and that and the volume's must pass the threshold.
     # Volume cannot do it alone, and the larger an incident, the more plainly it shows a change.
     doublings = np.log2(np.maximum(negative - usual, 1) / _SMALL_SURGE)
+    least_change = _CHANGE + _CHANGE_PER_DOUBLING * doublings
+    # A crowd's volume passes in every window, which gives chance many tries at the change.
+    least_change += _CHANGE_PER_OTHERS_RISE * np.maximum(others_rise, 0)
     change = np.maximum(
-        math.sqrt(2) * least.surprise - by_volume,
-        np.minimum(_CHANGE + _CHANGE_PER_DOUBLING * doublings, least.surprise),
+        math.sqrt(2) * least.surprise - by_volume, np.minimum(least_change, least.surprise)
     )
     needed = np.where(risen, math.sqrt(2) * change - by_share, np.inf)
 
