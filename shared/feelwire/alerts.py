@@ -39,7 +39,7 @@ class Alert(Record, frozen=True, kw_only=True, tag="alert"):
     usual_negative_share: float
     emotion: Emotion
     reasons: tuple[RisingReason, ...]
-    examples: tuple[Name, ...]  # the first three that still exist are shown
+    examples: tuple[Name, ...]  # a surge shows the first three that still exist
     live: bool  # False when it was found in history, and so went to no webhook
 
 

@@ -13,12 +13,14 @@ from feelwire.explanation import alert_for
 from feelwire.layout import DAY, FIVE_MINUTES, HOUR, reach_field
 from feelwire.periods import Period
 from feelwire.reasons import novelty, shipped_space
+from feelwire.records import POLARITIES
 from feelwire.spikes import QUIET, Counts, Thresholds, counts_needed, find_spikes
 from feelwire.vectors import Floats
 from feelwire.view import REASON_SAMPLE, View
 
 _REPOSTS = reach_field("negative")
 _WINDOW_SAMPLE = 200
+_PAST_SAMPLE = 10
 _FOLLOWED_FOR = 6 * HOUR
 
 
@@ -61,7 +63,7 @@ def new_alerts(
     if not any(may_spike(thresholds, *pair) for pair in pairwise(by_hour)):
         return []
     hours, minutes = counts_needed(Period(period.start, period.end + _FOLLOWED_FOR))
-    hourly = _counts(view, target_id, hours, HOUR)
+    hourly = _since_collection_began(view, target_id, _counts(view, target_id, hours, HOUR))
     fine = _counts(view, target_id, minutes, FIVE_MINUTES, hourly)
     evidence = _StoredEvidence(view, target_id)
     return [
@@ -89,6 +91,20 @@ class _StoredEvidence:
         (sample,) = self._view.samples([(self._target_id, period, "negative")], size)
         causes = [glance.cause for glance, _ in sample if glance.cause]
         return shipped_space().embed(causes, self._view.name(self._target_id))
+
+
+def _since_collection_began(view: View, target_id: str, hourly: Counts) -> Counts:
+    """A retweet brings its original, so a new stream comes with a thin past that nobody watched.
+
+    Beside that past, ordinary traffic is a spike. It is told by every post in it having a repost.
+    """
+    first_reposted = int(np.argmax(hourly.reposts > 0))
+    past = Period(hourly.start, hourly.start + first_reposted * HOUR)
+    samples = view.samples([(target_id, past, side) for side in POLARITIES], _PAST_SAMPLE)
+    posts = view.posts(target_id, [glance.key for sample in samples for glance, _ in sample])
+    if all(post.reposts for post in posts):
+        hourly.negative[:first_reposted] = hourly.other[:first_reposted] = 0
+    return hourly
 
 
 def _counts(

@@ -3,6 +3,8 @@
 import json
 import random
 import time
+from threading import Timer
+from unittest.mock import Mock
 
 import pytest
 import redis
@@ -14,7 +16,7 @@ from feelwire_workers.alerting import webhook
 from feelwire_workers.settings import load_settings
 from feelwire_workers.settings.board import AlertSettings
 from feelwire_workers.stages import alert
-from tests.board.support import BAGS, NOON, Deployment, burst, ordinary, reposts, scored
+from tests.board.support import BAGS, HOLD, NOON, Deployment, burst, ordinary, reposts, scored
 
 
 @pytest.fixture(autouse=True)
@@ -89,6 +91,34 @@ def test_a_viral_post_is_the_first_example(embedded):
     assert (incident.examples[0].key, incident.reasons[0].text) == (post.key, BAGS[0])
 
 
+def test_no_other_post_passes_for_the_viral_one(embedded):
+    viral, other = (scored(NOON - 5 * HOUR, cause=cause) for cause in BAGS[:2])
+    shared = reposts(viral, range(NOON, NOON + 900, 3)) + reposts(other, [NOON] * 5)
+    view = embedded.record([*ordinary(NOON), viral, other, *shared]).view
+    assert [post.key for post in view.incidents(view.alerts("acme"))[0].examples] == [viral.key]
+    view = embedded.record([Deletion(key=viral.key)]).view
+    assert view.incidents(view.alerts("acme"))[0].examples == []
+
+
+def test_the_old_posts_that_retweets_bring_are_no_past_to_compare_with(embedded):
+    brought = ordinary(NOON - HOUR) + burst(NOON - HOUR)
+    shared = [repost for post in brought for repost in reposts(post, [NOON])]
+    shared += reposts(brought[0], range(NOON, NOON + 3 * HOUR, 20))
+    steady = ordinary(NOON + 4 * HOUR, 4) + burst(NOON, 160, 4 * HOUR)
+    assert embedded.record(brought + shared + steady).raised() == []
+    (raised,) = embedded.record(burst(NOON + 3 * HOUR, 200)).raised()
+    assert raised["start"] == "2015-03-01T15:00:00Z"
+
+
+def test_on_its_first_day_a_target_s_usual_complaint_is_not_called_rising(embedded):
+    steady = burst(NOON + 8 * HOUR, 720, 3 * HOUR, causes=HOLD)
+    steady += [scored(post.created_at.timestamp(), "neutral") for post in steady]
+    view = embedded.record(steady + burst(NOON + 10 * HOUR, 200)).view
+    (incident,) = view.incidents(view.alerts("acme"))
+    assert incident.reasons[0].text in BAGS
+    assert sum(reason.rise for reason in incident.reasons) == pytest.approx(200, abs=10)
+
+
 def test_a_live_incident_calls_the_webhook_once_across_growth_and_restarts(settings, hook):
     deployment = hooked(settings, hook, board_url="https://board.example/")
     hook.statuses = [500, 429]
@@ -117,6 +147,26 @@ def test_two_leaders_and_a_redis_flush_still_give_one_alert(server_settings, red
         time.sleep(1)
     assert [raised["target"] for raised in deployment.raised()] == ["Acme", "Globex"]
     assert [body["target"] for _, body in hook.calls].count("Acme") == 1
+
+
+def test_nothing_is_repeated_when_a_write_shows_late_as_it_may_on_kafka(
+    embedded_settings, hook, monkeypatch
+):
+    deployment = hooked(embedded_settings, hook)
+    deployment.publish(happening_now() + happening_now(target="Globex"))
+    writer, writes = deployment.bus.writer(), []
+
+    def send_late(messages):
+        writes.append(Timer(0.3, writer.send, [messages]))
+        writes[-1].start()
+
+    monkeypatch.setattr(deployment.bus, "writer", lambda *_: Mock(send=send_late))
+    for _ in range(2):
+        deployment.record(archive=False)
+        assert len(deployment.view.alerts(None)) == len(hook.calls) == 2
+        for write in writes:
+            write.join()
+    assert len(deployment.raised()) == 2
 
 
 def test_a_call_that_a_restart_cut_off_is_made_afterwards(embedded_settings, hook, monkeypatch):
@@ -159,6 +209,17 @@ def test_a_post_cannot_ping_anyone_in_slack(embedded_settings, hook):
     texts = [body["text"], *(b["text"]["text"] for b in body["blocks"] if "text" in b)]
     assert sum("&lt;!channel&gt;" in text for text in texts) == 4
     assert not any("<" in text or "@here" in text for text in texts)
+
+
+def test_slack_is_told_of_a_viral_post_without_rising_reasons(embedded_settings, hook):
+    now = int(time.time())
+    post = scored(now - HOUR, cause=BAGS[0])
+    deployment = hooked(embedded_settings, hook, webhook_format="slack")
+    deployment.record([*ordinary(now), post, *reposts(post, range(now - 300, now))], archive=False)
+    ((_, body),) = hook.calls
+    headline, quoted = (block["text"]["text"] for block in body["blocks"] if "text" in block)
+    assert "reposted 300 times" in headline
+    assert BAGS[0] in quoted
 
 
 def test_a_refused_call_is_given_up_without_logging_the_address(embedded_settings, hook):

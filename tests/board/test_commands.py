@@ -11,12 +11,13 @@ from datetime import UTC, datetime
 import pytest
 import requests
 
+from feelwire.layout import HOUR
 from feelwire.text import words
 from feelwire.training.labels import written_examples
 from feelwire_workers.cli.report import report
 from feelwire_workers.demo.stream import read_stream
 from feelwire_workers.errors import FatalError
-from tests.board.support import BAGS, NOON, Deployment, scored
+from tests.board.support import BAGS, NOON, Deployment, ordinary, reposts, scored
 
 FEELWIRE = [sys.executable, "-m", "feelwire_workers"]
 
@@ -53,6 +54,13 @@ def test_the_table_shows_markup_as_text_and_drops_control_characters(story, caps
     assert "[bold] [2J" in table
     assert "\x1b" not in table
     assert "ALERT Acme, from 2015-03-01 12:00 UTC" in table
+
+
+def test_a_viral_post_s_reason_has_no_count(embedded, capsys):
+    post = scored(NOON - 5 * HOUR, cause=BAGS[0])
+    embedded.record([*ordinary(NOON), post, *reposts(post, range(NOON, NOON + 900, 3))])
+    report(embedded.settings.state, table=True)
+    assert re.search(f"Why +{BAGS[0]}\n", capsys.readouterr().out)
 
 
 def test_of_many_targets_the_table_shows_the_busiest_and_a_pipe_gets_all(embedded, capsys):
@@ -107,6 +115,7 @@ def test_the_demo_finds_its_incident_whatever_the_settings_and_leaves_nothing(tm
     assert re.findall(r"ALERT (\w+)", done.stdout) == ["Pennywick"]
     assert re.search(r"Why .*declined", done.stdout)
     assert re.search(r"Brewhollow( +\d+){3} +\+\d+%", done.stdout)
+    assert not re.search(r"- .*pay tomorrow", done.stdout)  # praise, listed as a complaint
     assert (hook.calls, list(tmp_path.glob("*feelwire*"))) == ([], [])
 
 

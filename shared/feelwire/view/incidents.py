@@ -15,6 +15,8 @@ def keys_of(alert: Alert) -> list[str]:
 
 def tell(alert: Alert, target: str, entries: Mapping[str, Entry]) -> Incident:
     posts = shown_posts(alert.target_id, keys_of(alert), entries)
+    # No other post may pass for the viral one, least of all once that is deleted.
+    examples = alert.examples[:1] if alert.trigger == "viral" else alert.examples
     reasons = []
     for rising in alert.reasons:
         causes = {
@@ -38,7 +40,7 @@ def tell(alert: Alert, target: str, entries: Mapping[str, Entry]) -> Incident:
         usual_negative_share=alert.usual_negative_share,
         emotion=alert.emotion,
         reasons=reasons,
-        examples=[posts[key] for key in alert.examples if key in posts][:EXAMPLES],
+        examples=[posts[key] for key in examples if key in posts][:EXAMPLES],
     )
 
 

@@ -34,7 +34,7 @@ def rank_reasons(
     before: Sequence[Drawn] = (),
     scale: float = 1,
 ) -> list[Reason]:
-    """The reasons of `now`, the largest first. `scale` brings `before` to the same length."""
+    """The reasons of `now`, the largest first. `scale` makes `before` comparable with it."""
     posts: dict[str, list[Drawn]] = defaultdict(list)
     for drawn in reversed(now):
         if drawn.glance.cause:

@@ -58,7 +58,7 @@ class Reason:
     text: str
     polarity: Polarity
     posts: int
-    before: float  # in as long a time, at the rate of the period before
+    before: float  # in the period before; in an alert, the usual number
     estimated: bool  # the counts are scaled up from a fair sample
     keys: list[str]  # of some of its posts, the most typical first
 

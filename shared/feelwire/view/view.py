@@ -105,14 +105,10 @@ class View:
         wanted = [Wanted(key, self._buckets(key, period), side) for key, period, side in asked]
         return self._shards.samples(wanted, size)
 
-    def reasons(
-        self, target_id: str, period: Period, polarity: Polarity, before: Period | None = None
-    ) -> list[Reason]:
-        """The largest first, each beside its size in `before`: by default, the period before."""
-        before = before or period.before()
-        now, earlier = self.samples([(target_id, part, polarity) for part in (period, before)])
-        scale = period.length / max(before.length, 1)
-        return rank_reasons(self.name(target_id), polarity, now, earlier, scale)
+    def reasons(self, target_id: str, period: Period, polarity: Polarity) -> list[Reason]:
+        """The largest first, each beside its size in the period before."""
+        now, before = self.samples([(target_id, p, polarity) for p in (period, period.before())])
+        return rank_reasons(self.name(target_id), polarity, now, before)
 
     def posts(self, target_id: str, keys: Sequence[str]) -> list[ShownPost]:
         """Those that still exist, and still mention the target."""

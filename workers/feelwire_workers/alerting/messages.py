@@ -25,13 +25,13 @@ def webhook_body(incident: Incident, address: str, settings: AlertSettings) -> b
 def _for_slack(incident: Incident, link: str | None) -> dict[str, Any]:
     what = f"{incident.headline}."
     if incident.emotion != "none":
-        what += f" Mostly {incident.emotion}."
+        what += f" Main emotion: {incident.emotion}."
     why = [
         f"• {reason.text[:150]} ({'about ' if reason.estimated else ''}{reason.posts:,})"
         for reason in incident.reasons
     ]
     blocks = [{"type": "section", "text": _plain(f"🚨 {incident.target}: {what}")}]
-    if why:
+    if why and incident.trigger == "surge":  # a viral post is quoted, with its reason in it
         blocks.append(
             {"type": "section", "text": _plain("\n".join(["Rising reasons:", *why]), 550)}
         )

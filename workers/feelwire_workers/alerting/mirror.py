@@ -14,6 +14,8 @@ from feelwire_workers.dead_letters import UNDECODABLE
 from feelwire_workers.errors import RetryableError
 from feelwire_workers.store.base import CLEARING, Store
 
+_LONGEST_WAIT = 15
+
 log = structlog.get_logger()
 
 
@@ -43,6 +45,16 @@ class Mirror:
                 self._apply(offset, messages[-1].offset + 1, changes)
                 offset = messages[-1].offset + 1
         self._offset = offset
+
+    def wait_for(self, alert: Alert) -> None:
+        """Kafka may show a transaction to its readers only a moment after the commit."""
+        deadline = time.monotonic() + _LONGEST_WAIT
+        self.catch_up()
+        while not self.recall(alerts.alert_name(alert.id)):
+            if time.monotonic() > deadline:
+                raise RetryableError("an alert was written, but cannot be read back yet")
+            time.sleep(0.02)
+            self.catch_up()
 
     def note(self, name: str, content: bytes) -> None:
         """Write something that is only worth keeping while the alerts beside it are there."""

@@ -87,7 +87,9 @@ def _print_incident(console: Console, incident: Incident) -> None:
     if incident.emotion != "none":
         details.add_row("Emotion", incident.emotion)
     for index, reason in enumerate(incident.reasons):
-        line = _plain(reason.text).append(f" ({_count(reason.posts, reason.estimated)})", "dim")
+        line = _plain(reason.text)
+        if incident.trigger == "surge":
+            line.append(f" ({_count(reason.posts, reason.estimated)})", "dim")
         details.add_row("" if index else "Why", line)
     for index, post in enumerate(incident.examples):
         details.add_row("" if index else "Posts", _plain(f'"{post.text}"'))

@@ -154,7 +154,8 @@ class AlertStage:
             log.info("alert", target=alert.target, kind=alert.trigger, start=str(alert.start))
             if alert.live:  # Prometheus would page someone for an incident of last year
                 metrics.ALERTS.labels(metrics.target_label(alert.target), alert.trigger).inc()
-        self._mirror.catch_up()
+        for alert in alerts:  # or the next search would raise it again
+            self._mirror.wait_for(alert)
 
     def _deliver_next(self) -> bool:
         return self._webhooks.deliver_next(lambda alert: self._views.open().incidents([alert])[0])
