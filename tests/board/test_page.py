@@ -60,9 +60,10 @@ def test_comparing_choosing_dates_and_exporting(page, address):
     page.get_by_role("button", name="Compare 2 targets").click()
     expect(page.locator("tbody tr")).to_have_count(2)
     page.get_by_text("Dates").click()
-    page.get_by_label("From", exact=True).fill("2015-03-01T11:00")
+    page.get_by_label("From", exact=True).fill("2015-03-01T11:03")
     page.get_by_role("button", name="Show").click()
     expect(page.locator("tbody td:nth-child(4)")).to_have_text(["84", "24"])
+    expect(page.locator(".title")).to_contain_text("11:00")  # what is counted
     page.get_by_text("Export").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Targets as CSV").click()
@@ -119,6 +120,60 @@ def test_many_alerts_and_long_posts_open_on_request_and_stay_open(page, tmp_path
         page.clock.run_for(5_000)
         expect(page.locator("#posts mark").first).to_have_text("newest")
         assert len(page.locator(".long").inner_text()) > 24_000
+
+
+@pytest.fixture
+def live(page, tmp_path):
+    """An empty store with a board, in a page whose clock the test moves."""
+    deployment = Deployment(load_settings(state=tmp_path, board={"port": 0}))
+    page.clock.install()
+    with serve_board(deployment.settings, deployment.store) as deployment.address:
+        yield deployment
+
+
+def test_a_card_says_how_common_its_emotion_is_and_drops_a_deleted_complaint(page, live):
+    gone = burst(NOON, 2, causes=BAGS[:1])
+    live.record([*gone, scored(NOON, cause=HOLD[0]), *(scored(NOON, "neutral") for _ in range(7))])
+    page.goto(live.address)
+    expect(page.locator(".complaint q")).to_have_text(BAGS[0])
+    expect(page.locator(".target")).to_contain_text("30% anger", timeout=2_000)
+    live.record([Deletion(key=post.key) for post in gone])
+    page.clock.run_for(5_000)
+    expect(page.locator(".complaint q")).to_have_text(HOLD[0], timeout=5_000)
+
+
+def test_reasons_are_compared_only_with_a_period_that_is_all_stored(page, live):
+    live.record(ordinary(NOON, 25))
+    page.goto(f"{live.address}#target=acme")
+    reasons = page.locator(".card", has=page.get_by_role("heading", name="Reasons"))
+    expect(reasons.locator("li")).to_have_text([f"{HOLD[0]}48"], timeout=5_000)
+    page.get_by_role("button", name="6 h").click()
+    expect(reasons).to_contain_text("against the period before")
+
+
+def test_a_chart_keeps_its_cursor_through_an_update(page, live):
+    live.record(ordinary(NOON))
+    page.goto(f"{live.address}#target=acme")
+    readout = page.locator("figure .readout").last
+    for _ in range(2):
+        page.get_by_role("application").last.press("ArrowLeft")
+    expect(readout).to_contain_text("10:00")
+    live.record([scored(NOON - 2 * HOUR)])
+    page.clock.run_for(5_000)
+    expect(readout).to_contain_text("3 negative", timeout=5_000)
+
+
+def test_charts_come_back_after_the_store_was_rebuilt(page, live):
+    live.record(ordinary(NOON))
+    page.goto(f"{live.address}#target=acme")
+    expect(page.locator(".u-wrap")).to_have_count(2)
+    live.store.shard(0).clear()
+    page.clock.run_for(5_000)
+    expect(page.locator("main")).to_contain_text("Nothing here yet")
+    page.wait_for_timeout(200)  # for the charts to notice
+    live.record()
+    page.clock.run_for(5_000)
+    expect(page.locator(".u-wrap")).to_have_count(2, timeout=5_000)
 
 
 def test_token_empty_live_and_error_states(page, tmp_path):

@@ -23,7 +23,7 @@ function details(alert, showReason) {
       reasons.length ? h("ol", {}, reasons) : h("p", { className: "muted" }, "No post that is still stored gives one."),
       h("p", { className: "meta" },
         surge && h("span", {}, `${percent(alert.negative_share)} negative, usually ${percent(alert.usual_negative_share)}`),
-        alert.emotion !== "none" && h("span", {}, `mostly ${alert.emotion}`),
+        alert.emotion !== "none" && h("span", {}, `main emotion: ${alert.emotion}`),
         h("a", { href: zoom, data: { key: `${alert.id} zoom` } }, "Look at this period"))),
     alert.examples.length > 0 && postList(alert.examples, "compact"));
 }

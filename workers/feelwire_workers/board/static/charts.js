@@ -66,6 +66,7 @@ function chart(label, height, plan, pick) {
       const [start, end] = [select.left, select.left + select.width].map((x) => iso(posToVal(x, "x") * 1000));
       if (select.width > 8) go({ period: null, start, end });
     };
+    const { left = -10, top = -10 } = plot?.cursor ?? {}; // the viewer keeps their place
     plot?.destroy();
     readout.textContent = hint;
     plot = new uPlot({
@@ -74,7 +75,7 @@ function chart(label, height, plan, pick) {
       height: surface.clientHeight,
       padding: [10, 18, 0, 0],
       legend: { show: false },
-      cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: 8 } },
+      cursor: { left, top, y: false, points: { show: false }, drag: { setScale: false, dist: 8 } },
       scales: { x: { range: [seconds(points[0].start), seconds(points.at(-1).end)] }, ...options.scales },
       axes: [axis({ grid: { show: false }, size: 28, space: 70, values: timeLabels }), ...options.axes],
       hooks: { setCursor: [read], setSelect: [zoom], drawClear: [(drawn) => shade(drawn, alerts), whiskers] },

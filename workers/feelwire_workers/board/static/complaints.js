@@ -1,5 +1,5 @@
 // Each target's largest negative reason. It costs a request, so they come one at a time, and are
-// asked for again only once a minute.
+// asked for again only once a minute, or when the count falls, as it does on a deletion.
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { link } from "./place.js";
@@ -18,6 +18,8 @@ export function topComplaints() {
     if (chosen !== link()) known.clear();
     chosen = link();
     for (const { id, mood } of targets) {
+      if (mood.negative < entry(id).negative) entry(id).at = 0;
+      entry(id).negative = mood.negative;
       if (!mood.negative || Date.now() - entry(id).at < KEPT_MS) continue;
       const reasons = await get("reasons", { ...period, target: id }).catch(() => null);
       if (turn !== latest || !reasons) return; // the page's own requests report a failure

@@ -17,6 +17,7 @@ let page = {}, shown, latest = 0, timer;
 function mount(content) {
   if (content === shown) return;
   const moved = shown !== undefined;
+  if (shown === page.content) page = {}; // its charts do not outlive leaving the screen
   shown = content;
   main.replaceChildren(...content);
   if (moved) {
@@ -70,7 +71,7 @@ async function refresh() {
   try {
     const status = await get("status", { names: false });
     const { content, load } = currentPage();
-    const show = status.end && await load(periodOf(status));
+    const show = status.end && await load(periodOf(status), status);
     if (turn !== latest) return; // the viewer has moved on
     problem.hidden = true;
     showFreshness(status);

@@ -20,7 +20,7 @@ function trend(steps) {
 }
 
 function summary({ id, name, mood, before, trend: steps }, complaints, compared, toggle) {
-  const [emotion] = mainEmotion(mood) ?? [];
+  const [emotion, felt] = mainEmotion(mood) ?? [];
   const checked = compared.includes(id);
   const disabled = !checked && compared.length >= MOST_COMPARED;
   return h("article", { className: "card target" },
@@ -36,7 +36,7 @@ function summary({ id, name, mood, before, trend: steps }, complaints, compared,
       h("p", { className: "meta" },
         h("span", {}, counted(mood.posts, "post")),
         h("span", {}, `${percent(mood.negative / mood.posts)} negative`),
-        emotion && h("span", {}, `mostly ${emotion}`),
+        emotion && h("span", {}, `${percent(felt / mood.posts)} ${emotion}`),
         change(mood, before) && h("span", {}, change(mood, before))),
       mood.negative > 0 && h("div", { className: "complaint" }, h("h3", {}, "Top complaint"), complaints.line(id)),
     ] : empty("No posts in this period."));

@@ -31,13 +31,16 @@ export function go(changes) {
 
 export const iso = (time) => new Date(time).toISOString();
 
+const rounded = (time, way) => way(Date.parse(time) / FIVE_MINUTES) * FIVE_MINUTES;
+
 // A named period ends now, or for an archive at its last post, and starts no sooner than the data.
 export function periodOf(status) {
   const { period, start, end } = place();
-  if (!period) return { start, end };
+  // As the API widens it, so that the title says what is counted.
+  if (!period) return { start: iso(rounded(start, Math.floor)), end: iso(rounded(end, Math.ceil)) };
   if (period === "all") return { start: status.start, end: status.end };
   const [first, last] = [status.start, status.end].map(Date.parse);
-  const now = Math.ceil(Date.parse(status.now) / FIVE_MINUTES) * FIVE_MINUTES;
+  const now = rounded(status.now, Math.ceil);
   const until = now - last > 24 * HOUR || first >= now ? last : now;
   return { start: iso(Math.max(first, until - HOURS[period] * HOUR)), end: iso(until) };
 }

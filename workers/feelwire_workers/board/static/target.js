@@ -49,7 +49,7 @@ function reasonList(reasons, comparable, pick) {
       return bar(`reason ${rank}`, label, value, reason.posts / largest, reason.polarity, () => pick(reason));
     })),
     h("p", { className: "readout" },
-      comparable ? "▲ and ▼ are against the period before. " : "The period before has no such posts to compare with. ",
+      comparable ? "▲ and ▼ are against the period before. " : "The period before has too little to compare with. ",
       reasons[0].estimated && "≈ is estimated from a fair sample."),
   ];
 }
@@ -80,7 +80,7 @@ export function targetPage(target, refresh) {
     postsCard.focus({ preventScroll: true });
     postsCard.scrollIntoView({ block: "start" });
   }
-  const pickReason = ({ text, keys }) => showBehind({ label: `“${text}”`, keys });
+  const pickReason = ({ text, keys }) => showBehind({ label: `Examples of “${text}”`, keys });
   const pickTime = ({ start, end }) => showBehind({ label: between({ start, end }), parameters: { start, end } });
   const pickEmotion = (label, emotion) => showBehind({ label, parameters: { emotion } });
   const chooser = (part, field, label, options) =>
@@ -125,13 +125,14 @@ export function targetPage(target, refresh) {
           card("Volume and reach", legend([...TONES.map((tone) => [tone, tone]), ["reposts", "dashed"]]), volume)),
         h("div", {}, card("Reasons", reasonChoices, reasons), card("Emotions", null, emotions))),
       postsCard],
-    async load(period) {
+    async load(period, stored) {
       const [[series], found, ranked, listed] = await Promise.all([
         get("series", { target, ...period }),
         alerts.load({ target, ...period }, ALERTS_CHARTED),
         get("reasons", { target, ...period, ...asked.reasons }),
         loadPosts(period),
       ]);
+      const beforeIsStored = 2 * Date.parse(period.start) - Date.parse(period.end) >= Date.parse(stored.start);
       return () => {
         head.show(series.name, period);
         numbers.show(series.mood, series.before);
@@ -139,7 +140,7 @@ export function targetPage(target, refresh) {
         net.show([series], found);
         volume.show(series);
         reasonChoices.show(asked.reasons);
-        reasons.show(ranked.slice(0, REASONS_SHOWN), series.before[asked.reasons.polarity] > 0);
+        reasons.show(ranked.slice(0, REASONS_SHOWN), beforeIsStored && series.before[asked.reasons.polarity] > 0);
         emotions.show(series.mood);
         postChoices.show(asked.behind, asked.posts);
         posts.show(listed, asked.behind?.keys ? null : asked.posts.limit);

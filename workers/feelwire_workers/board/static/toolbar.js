@@ -51,7 +51,7 @@ export function toolbar(tables, targets = []) {
     await download({ table, target: targets, ...period }).catch((error) => alert(`No export: ${error.message}.`));
   }
   const exports = menu("Export", tables.map((table) =>
-    h("button", { type: "button", className: "row", onclick: () => save(table) }, `${capital(table)} as CSV`)));
+    h("button", { type: "button", className: "row", onclick: () => save(table) }, `${table === "posts" ? "Latest 2,000 posts" : capital(table)} as CSV`)));
   const element = h("div", { className: "toolbar" }, title, h("div", { className: "controls" }, named, custom, exports));
   element.show = (name, range) => {
     period = range;
