@@ -85,6 +85,28 @@ def test_one_post_a_line(tmp_path, first):
     assert len({draft.id for draft in drafts}) == 3
 
 
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("header", [["Review", "Stars"], ["", "comment"]])
+def test_a_table_is_told_by_one_usual_name_without_its_suffix(tmp_path, header, separator):
+    content = table(
+        [header, ["a, b" if name != "Stars" else 5 for name in header]], delimiter=separator
+    )
+    assert [draft.text for draft in items_of(tmp_path, content, "export.txt")] == ["a, b"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "english"),
+    [
+        *((cell, True) for cell in ("en-GB", "English(UK)", "['fr', 'en']", "fr;en", ["fr", "en"])),
+        *((cell, True) for cell in ("", "[]", "N/A", "und", None, [None])),
+        *((cell, False) for cell in ("fr", "fr-EN", "['fr', 'de']", ["fr"], "French (Canada)")),
+    ],
+)
+def test_a_cell_of_languages(tmp_path, cell, english):
+    (draft,) = items_of(tmp_path, json_lines([{"text": "a", "language": cell}]))
+    assert draft.english == english
+
+
 def test_an_account_archive(tmp_path):
     content = "window.YTD.tweets.part0 = " + json.dumps([{"tweet": v1(1, "a")}], indent=2)
     assert [(d.source, d.id) for d in items_of(tmp_path, content, "tweets.js")] == [("x", "1")]
@@ -166,6 +188,8 @@ def test_ids_that_a_spreadsheet_rounded_do_not_merge_posts(tmp_path):
         ("2027/02/03 16:30:00", {"date_order": "dmy"}),
         ("2027-02-03 16:30:00 UTC", {}),
         ("03.02.2027 16:30", {}),
+        ("3. 2. 2027 16:30", {}),
+        ("03 / 02 / 2027 16:30", {"date_order": "dmy"}),
         ("03/02/2027 16:30", {"date_order": "dmy"}),
         ("2/3/27 4:30 PM", {"date_order": "mdy"}),
         ("3 Feb 2027 11:30 EST", {}),

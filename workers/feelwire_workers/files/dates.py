@@ -11,7 +11,7 @@ from feelwire_workers.files.options import DateOrder, FileOptions
 _YEARS = range(1970, 2101)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
-_YEAR_LAST = re.compile(r"(?<![\d/.:-])(\d\d?)([/. -])(\d\d?)\2(?:\d{4}|\d\d)(?![\d:])")
+_YEAR_LAST = re.compile(r"(?<![\d/.:-])(\d\d?)(\. | [/-] |[/. -])(\d\d?)\2(?:\d{4}|\d\d)(?![\d:])")
 # A name before an offset makes dateutil flip its sign. JavaScript puts one after it, and X's own
 # pages put a dot between the time and the date.
 _NOISE = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|(?<=[+-]\d{4}) \(.*\)$|· ")
@@ -87,7 +87,7 @@ class DateReader:
                 raise InvalidInputError(f"{text!r} is not in the file's date order, {self._order}")
             self._order = shown
         elif self._order is None:
-            if found[2] == ".":
+            if found[2][0] == ".":
                 return "dmy"
             raise AmbiguousDateError(
                 f"{text!r} may have the day or the month first: give --date-order dmy or mdy"

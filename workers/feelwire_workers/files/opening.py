@@ -121,6 +121,7 @@ class InputFile:
         if found is None:  # perhaps a table whose text has an unusual name, which must be asked for
             names = [plain_name(cell) for cell in re.split(r"[,;\t|]", lines[0][:5000])]
             return len(names) > 1 and ("id" in names or len(roles(names, self.options)) > 1)
-        header = found[1]
+        separator, header = found
         # Beware of a post that says only "feedback", or "Acme, comments, please".
-        return header.roles > 1 or ("text" in header.names and not header.height)
+        unlike_prose = any(header.names[1:]) and f"{separator} " not in lines[0]
+        return header.roles > 1 or (not header.height and ("text" in header.names or unlike_prose))

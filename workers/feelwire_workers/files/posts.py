@@ -24,6 +24,7 @@ SOURCE = "file"
 
 _WHOLE_NUMBER = re.compile(r"'?(\d+)(?:\.0+)?")
 _ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
+_LISTED_LANGUAGE = re.compile(r"(?:^|[,;|/])\W*(\w+)")
 _PLATFORM_KEYS = {"idstr", "data", "retweetedstatus", "referencedtweets", "edithistorytweetids"}
 
 
@@ -94,9 +95,7 @@ class _Reader:
             post_id = self._derived_id(f"{post_id} {created_at} {author} {text}")
         draft = Draft(SOURCE, post_id, text, created_at, author_name=author)
         if columns.language:
-            tags = fields[columns.language]
-            tags = tags if isinstance(tags, list) else [tags]
-            draft.english = may_be_english(_label(tag) or "" for tag in tags)
+            draft.english = _may_be_english((_label(fields[columns.language]) or "")[:200])
         return (draft,)
 
     def _date(self, row: Row, columns: Columns) -> datetime | None:
@@ -121,6 +120,12 @@ class _Reader:
 def _is_damaged_payload(row: Row) -> bool:
     keys = _PLATFORM_KEYS.intersection(row.fields)
     return bool(keys - {"data"} if "text" in row.fields else keys)
+
+
+@lru_cache(maxsize=1024)
+def _may_be_english(cell: str) -> bool:
+    """It may list several languages, as "fr,en" or, from pandas, "['fr', 'en']"."""
+    return may_be_english(filter(_label, _LISTED_LANGUAGE.findall(cell)))
 
 
 def _id(value: Any) -> str | None:

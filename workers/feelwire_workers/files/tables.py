@@ -65,7 +65,7 @@ def find_separator(lines: Sequence[str], options: FileOptions) -> tuple[str, Hea
         for separator in _SEPARATORS
         if (header := find_header(_split(lines, separator), options))
     ]
-    return max(found, key=lambda pair: pair[1][:3], default=None)
+    return max(found, key=lambda pair: (*pair[1][:3], len(pair[1].names)), default=None)
 
 
 def csv_rows(lines: Iterator[Numbered | BadRow], options: FileOptions) -> Iterator[Row | BadRow]:
