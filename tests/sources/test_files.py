@@ -293,3 +293,16 @@ def test_a_json_line_is_read_alike_after_every_kind_of_line(tmp_path):
 def test_a_date_out_of_range_is_refused_with_the_range(tmp_path, date):
     (item,) = items_of(tmp_path, json_lines([{"text": "Acme", "date": date}]))
     assert "from 1970 to 2100" in item.reason
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"id"\t"text"\t"note"\n"1"\t7\t"one"\t""\n"2"\t8\t"two\nlines"\t"seen"\n',
+        '"id","text"\n"7","one",\n"8","two\nlines",\n',
+    ],
+    ids=["R's row names", "a separator after each row"],
+)
+def test_a_cell_more_than_the_header_shifts_no_column(tmp_path, content):
+    found = [(item.id, item.text) for item in items_of(tmp_path, content)]
+    assert found == [("7", "one"), ("8", "two\nlines")]

@@ -104,6 +104,6 @@ def main() -> None:
     except Exception as error:
         from feelwire.errors import FeelwireError
 
-        if not isinstance(error, FeelwireError):
+        if not isinstance(error, FeelwireError | OSError):
             raise
         sys.exit(f"feelwire: {error}")

@@ -1,6 +1,7 @@
 """Tables, from CSV or a workbook: finding the header, and naming each row's cells."""
 
 import csv
+import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -18,6 +19,8 @@ from feelwire_workers.incoming import MAX_LINE_LENGTH, BadRow
 HEADER_WITHIN = 30
 _MAX_ROW_LINES = 25_000
 _VALUE_REPEATS = 3
+_ROWS_COMPARED = 5
+_ROW_NAME = re.compile(r'"\d+"')
 _SEPARATORS = ",;\t|"
 
 Cells = tuple[int, Sequence[str]]
@@ -76,6 +79,8 @@ def csv_rows(lines: Iterator[Numbered | BadRow], options: FileOptions) -> Iterat
         splits = (_split(texts, separator) for separator in _SEPARATORS)
         raise no_header(max(splits, key=lambda rows: sum(map(len, rows))), options)
     separator, header = found
+    if _has_row_names(texts[1 - header.height :], separator, len(header.names)):
+        header.names.insert(0, "")
     body = chain(top[1 - header.height :], lines)
     return named_rows(_records(body, separator, len(header.names)), header, options)
 
@@ -103,6 +108,16 @@ def named_rows(
             yield BadRow(reason, repr(list(cells)), line)
         elif not _repeats(cells, names, text_at):
             yield Row(line, dict(zip(names, chain(cells, [""] * len(names)), strict=False)))
+
+
+def _has_row_names(lines: Sequence[str], separator: str, width: int) -> bool:
+    """R's write.table puts a quoted number before each row, and nothing for it in the header."""
+    rows = [cells for cells in _split(lines, separator) if cells][:_ROWS_COMPARED]
+    return (
+        bool(lines and _ROW_NAME.match(lines[0]))
+        and all(len(cells) == width + 1 and cells[0].isdigit() for cells in rows)
+        and any(_filled(cells[-1]) for cells in rows)  # or each only ends in a separator
+    )
 
 
 def _repeats(cells: Sequence[str], names: list[str], text_at: int) -> bool:
