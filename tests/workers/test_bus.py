@@ -3,6 +3,7 @@
 import signal
 import time
 from contextlib import closing
+from threading import Timer
 
 import pytest
 
@@ -45,6 +46,23 @@ def test_latest_values_follow_upserts_and_tombstones(bus):
     pairs = [("a", b"1"), ("b", b"2"), ("a", b"3"), ("b", None)]
     send(bus, *(Outgoing(Topic.STATE, key, value) for key, value in pairs))
     assert latest_values(bus, Topic.STATE) == {"a": b"3"}
+
+
+def test_latest_values_are_not_hidden_by_anothers_open_transaction(server_settings):
+    bus = open_bus(server_settings)
+    send(bus, Outgoing(Topic.STATE, "x", b"earlier"))
+    with closing(bus.writer("stalled")) as stalled:
+        stalled.open()
+        producer = stalled._producer
+        producer.begin_transaction()
+        producer.send(f"{server_settings.kafka.prefix}state", b"never", b"bluesky")
+        producer.flush()
+        send(bus, Outgoing(Topic.STATE, "x", b"latest"))
+        abort = Timer(1.5, producer.abort_transaction)
+        abort.start()
+        found = latest_values(bus, Topic.STATE)
+        abort.join()
+    assert found == {"x": b"latest"}
 
 
 def test_a_reader_seeks_and_knows_its_end(bus):

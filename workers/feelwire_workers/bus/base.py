@@ -58,6 +58,9 @@ class Reader(Protocol):
     def at_end(self) -> bool:
         """Whether every committed message of the assigned partitions has been polled."""
 
+    def wait_for_writers(self) -> None:
+        """Return once each transaction that is open now has ended, for it hides all that follow."""
+
     def close(self) -> None: ...
 
 
@@ -96,6 +99,7 @@ class Bus(Protocol):
 def read_all(bus: Bus, topic: Topic) -> Iterator[Message]:
     """Every message that the topic has now."""
     with closing(bus.reader(topic)) as reader:
+        reader.wait_for_writers()
         while not reader.at_end():
             yield from reader.poll(1_000)
 

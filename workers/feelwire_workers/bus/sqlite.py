@@ -128,6 +128,9 @@ class _Reader:
     def at_end(self) -> bool:
         return not self._rows(1)
 
+    def wait_for_writers(self) -> None:
+        """SQLite has one at a time, and it hides nothing."""
+
     def close(self) -> None:
         """The connection belongs to the bus."""
 

@@ -1,7 +1,8 @@
 """Reading committed messages from Kafka, and relaying them exactly once."""
 
+import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cached_property
 
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
@@ -12,9 +13,11 @@ from feelwire_workers.bus.base import POLL_SECONDS, Message, Outgoing
 from feelwire_workers.bus.kafka.cluster import CALL_TIMEOUT_MS, Cluster, translated_errors
 from feelwire_workers.bus.kafka.writer import Consumed, KafkaWriter
 from feelwire_workers.bus.topics import Topic
+from feelwire_workers.errors import RetryableError
 
 _CLOSE_TIMEOUT_MS = 3_000
 _JOIN_WAIT_MS = 3_000
+_ABORT_SECONDS = 15  # a broker looks for timed-out transactions every ten
 
 
 class KafkaReader:
@@ -94,6 +97,19 @@ class KafkaReader:
         place = TopicPartition(self._name, partition)
         with translated_errors():
             return int(self._consumer.end_offsets([place], CALL_TIMEOUT_MS)[place])
+
+    def wait_for_writers(self) -> None:
+        deadline = (
+            time.monotonic() + self._cluster.settings.session_timeout_seconds + _ABORT_SECONDS
+        )
+        with translated_errors():
+            places = list(self._consumer.assignment())
+            with closing(KafkaConsumer(**self._cluster.client_options())) as uncommitted:
+                written = uncommitted.end_offsets(places, CALL_TIMEOUT_MS)
+        while any(self.end_offset(place.partition) < written[place] for place in places):
+            if time.monotonic() > deadline:
+                raise RetryableError(f"Kafka: a transaction on {self._name} has not ended")
+            time.sleep(0.05)
 
     def close(self) -> None:
         if "_consumer" in vars(self):
