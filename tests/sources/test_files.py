@@ -155,6 +155,7 @@ def test_a_bad_element_spoils_only_itself_and_a_cut_array_is_reported(tmp_path):
         ("text\na", {"timezone": "Mars/Base"}, "time zone"),
         ("text\na", {"encoding": "rot13"}, "encoding"),
         (gzip.compress(CSV.encode() * 99)[:-20], {}, "ended before"),
+        (gzip.compress(b"")[:10] + b"\xff" * 99, {}, "cannot read"),
         (b"PK\x03\x04 and no more", {}, "xlsx"),
         (workbook(a=[HEADER], b=[HEADER]), {}, "--sheet"),
         (workbook(a=[HEADER]), {"sheet": "z"}, "no sheet 'z'"),

@@ -1,16 +1,16 @@
 """Opening a user's file, and telling its format."""
 
 import codecs
-import gzip
 import io
 import os
 import re
 import sys
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, TextIO
+
+from isal import igzip, isal_zlib
 
 from feelwire.errors import FeelwireError, InvalidInputError
 from feelwire_workers.files.columns import plain_name, roles
@@ -82,11 +82,11 @@ class InputFile:
                 )
                 self._disk = stream
                 if stream.peek(2).startswith(_GZIP):
-                    stream = io.BufferedReader(gzip.GzipFile(fileobj=stream), _BUFFER)
+                    stream = io.BufferedReader(igzip.GzipFile(fileobj=stream), _BUFFER)
                 yield self._format(stream.peek(_BUFFER)), stream
         except UnicodeError:
             raise InvalidInputError(f"cannot read {self.name}: {self.wrong_encoding}") from None
-        except (FeelwireError, OSError, EOFError, zlib.error) as error:
+        except (FeelwireError, OSError, EOFError, isal_zlib.error) as error:
             cause = getattr(error, "strerror", None) or error
             raise InvalidInputError(f"cannot read {self.name}: {cause}") from None
 
