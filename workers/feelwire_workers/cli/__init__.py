@@ -1,7 +1,5 @@
 """The `feelwire` command. Each subcommand imports what it needs only when it runs."""
 
-import gc
-import os
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -23,8 +21,6 @@ from feelwire_workers.cli import (
     versions,
     words,
 )
-
-_M_ARENA_MAX = -8
 
 app = Typer(
     help="How people feel about your brand, and why.",
@@ -50,20 +46,9 @@ def _before_any_command(
         bool, Option("--version", help="Print the version.", callback=_show_version, is_eager=True)
     ] = False,
 ) -> None:
-    _tune_process()
+    from feelwire_workers.tuning import tune_process
 
-
-def _tune_process() -> None:
-    import ctypes
-    import platform
-
-    # The matrices are small: BLAS would start a thread for each of the node's cores, to spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # A batch allocates thousands of objects and no cycles; the default would scan them all often.
-    gc.set_threshold(50_000)
-    if platform.libc_ver()[0] == "glibc":
-        # Threads take turns in Python, so a heap for each only keeps freed memory from the others.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    tune_process()
 
 
 def _add(*commands: Callable[..., None]) -> None:

@@ -19,11 +19,12 @@ from feelwire.models.base import Model, Question, Verdict
 from feelwire.records import Post
 from feelwire_workers.errors import FatalError
 from feelwire_workers.files.writers import Encode
+from feelwire_workers.tuning import tune_process
 
 ALONE_SECONDS = 1.0
 """More processes are started only after this much work, so that a small file never waits."""
 
-_QUEUED = 3  # batches for each helper
+_QUEUED = 2  # batches for each helper
 _HELD_BACK = 16  # judged batches that wait for an earlier one
 _REMEMBERED = 30_000  # texts
 
@@ -82,6 +83,7 @@ def _with_helpers(
 
 def _start_worker(start: Callable[[], "_Judge"]) -> None:
     global _worker
+    tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=_exit_with_parent, daemon=True).start()
     _worker = start()
