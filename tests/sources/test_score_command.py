@@ -12,6 +12,7 @@ from random import Random
 import pytest
 
 from feelwire import Analyzer
+from feelwire.errors import InvalidInputError
 from feelwire.models import load_model
 from feelwire.records import Post
 from feelwire.targets import Matcher
@@ -119,6 +120,19 @@ def test_repeated_texts_and_several_processes_give_what_the_library_does(monkeyp
     judged = judging.judge_batches(batches, partial(load_model, "fast"), encode, cores)
     expected = Analyzer("fast").analyze_many(posts, ["Acme", "Globex"])
     assert b"".join(judged) == encode(chain.from_iterable(expected))
+
+
+def test_what_was_read_before_a_file_failed_is_answered(monkeypatch):
+    def batches():
+        for number in range(9):
+            yield [Post(source="file", id=str(number), text="Acme", created_at=datetime.now(UTC))]
+        raise InvalidInputError("the file is cut")
+
+    monkeypatch.setattr(judging, "ALONE_SECONDS", 1e-9)
+    judged = judging.judge_batches(batches(), partial(load_model, "fast"), encoder_of("jsonl"), 3)
+    assert [json.loads(next(judged))["post_id"] for _ in range(9)] == list("012345678")
+    with pytest.raises(InvalidInputError, match="cut"):
+        next(judged)
 
 
 def test_each_csv_column_holds_the_field_of_its_name():

@@ -1,25 +1,20 @@
 """Judging batches of posts on every core, in order."""
 
-import multiprocessing
-import os
-import signal
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, closing
 from functools import partial
 from itertools import chain, islice
-from threading import Thread
 
 import msgspec
 
 from feelwire.analyzer import Analyzer
+from feelwire.errors import InvalidInputError
 from feelwire.models.base import Model, Question, Verdict
 from feelwire.records import Post
-from feelwire_workers.errors import FatalError
+from feelwire_workers.files.helper import Helper, Work
 from feelwire_workers.files.writers import Encode
-from feelwire_workers.tuning import tune_process
 
 ALONE_SECONDS = 1.0
 """More processes are started only after this much work, so that a small file never waits."""
@@ -30,8 +25,6 @@ _REMEMBERED = 30_000  # texts
 
 _unpack = msgspec.msgpack.Decoder(list[Post]).decode
 
-_worker: "_Judge"
-
 
 def judge_batches(
     batches: Iterable[list[Post]], load: Callable[[], Model], encode: Encode, cores: int
@@ -41,12 +34,14 @@ def judge_batches(
     `load` is called in each process.
     """
     batches = iter(batches)
-    start = partial(_Judge, load, encode)
-    judge = start()
+    judge = _Judge(load, encode)
     worked = 0.0
     for batch in batches:
         if batch and cores > 1 and worked >= ALONE_SECONDS:
-            yield from _with_helpers(chain([batch], batches), judge, start, cores - 1)
+            start = partial(_start_helping, load, encode)
+            with ExitStack() as stack:
+                helpers = [stack.enter_context(closing(Helper(start))) for _ in range(cores - 1)]
+                yield from _with_helpers(chain([batch], batches), judge, helpers)
             return
         began = time.perf_counter()
         lines = judge(batch)
@@ -55,48 +50,36 @@ def judge_batches(
 
 
 def _with_helpers(
-    batches: Iterable[list[Post]], judge: "_Judge", start: Callable[[], "_Judge"], helpers: int
+    batches: Iterable[list[Post]], judge: "_Judge", helpers: list[Helper]
 ) -> Iterator[bytes]:
     """This process reads, and itself judges the batches that the helpers have no room for."""
-    spawn = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(helpers, spawn, _start_worker, (start,))
-    waiting: deque[Future[bytes]] = deque()
+    waiting: deque[bytes | Helper] = deque()
+
+    def answers(may_wait: int) -> Iterator[bytes]:
+        while waiting:
+            first = waiting[0]
+            if isinstance(first, Helper) and len(waiting) <= may_wait and not first.has_answer():
+                return
+            waiting.popleft()
+            yield first.answer() if isinstance(first, Helper) else first
+
     try:
         for batch in chain(batches, [[]]):
-            if batch and sum(not future.done() for future in waiting) < _QUEUED * helpers:
-                waiting.append(pool.submit(_work, msgspec.msgpack.encode(batch)))
+            helper = min(helpers, key=waiting.count)
+            if batch and waiting.count(helper) < _QUEUED:
+                helper.ask(msgspec.msgpack.encode(batch))
+                waiting.append(helper)
             elif batch:
-                judged: Future[bytes] = Future()
-                judged.set_result(judge(batch))
-                waiting.append(judged)
-            most = _QUEUED * helpers + _HELD_BACK if batch else 0
-            while waiting and (len(waiting) > most or waiting[0].done()):
-                yield waiting.popleft().result()
-    except BrokenProcessPool:
-        raise FatalError("a scoring process died; if memory ran out, lower --threads") from None
-    except Exception:  # the input failed: what was read before that is still answered
-        yield from (future.result() for future in waiting)
+                waiting.append(judge(batch))
+            yield from answers(_QUEUED * len(helpers) + _HELD_BACK if batch else 0)
+    except InvalidInputError:  # what was read before the file failed is still answered
+        yield from answers(0)
         raise
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(start: Callable[[], "_Judge"]) -> None:
-    global _worker
-    tune_process()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=_exit_with_parent, daemon=True).start()
-    _worker = start()
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _work(packed: bytes) -> bytes:
-    return _worker(_unpack(packed))
+def _start_helping(load: Callable[[], Model], encode: Encode) -> Work:
+    judge = _Judge(load, encode)
+    return lambda packed: judge(_unpack(packed))
 
 
 class _Judge:
