@@ -94,7 +94,9 @@ def fill(store: Store, shards: int, opinions: int, targets: int, length: int) ->
         while batch := list(islice(stream, 2_000)):
             offset = shard.position().offset
             reached = offset + len(batch)
-            changes, _ = account_for(batch, shard, int(SPAN.total_seconds()), counted_to=reached)
+            changes, _ = account_for(
+                batch, shard, offset, int(SPAN.total_seconds()), counted_to=reached
+            )
             shard.apply(offset, Position(reached, shards, time.time()), changes)
 
 

@@ -38,17 +38,19 @@ class Outcome(NamedTuple):
 def account_for(
     events: Sequence[OpinionEvent | Deletion],
     shard: ShardReader,
+    offset: int,
     retention: int,
     *,
     counted_to: int | None = None,
     ingested_at: Sequence[float] = (),
 ) -> Outcome:
-    """What `events` change in `shard`. No count changes when the same events come again.
+    """What `events` change in `shard`, which is at `offset`.
 
+    No count changes when the same events come again.
     `counted_to` is the offset after them, if `layout.counts_all_targets` held before them.
     `ingested_at` has a time for each, which tells a renamed target's latest name.
     """
-    ledger = _Ledger(shard, retention)
+    ledger = _Ledger(shard, offset, retention)
     ledger.load(key for event in events for key in _keys_consulted(event))
     for event, time in zip_longest(events, ingested_at):
         ledger.take(event, time or 0)
@@ -66,9 +68,9 @@ def _keys_consulted(event: OpinionEvent | Deletion) -> Iterable[str]:
 
 
 class _Ledger:
-    def __init__(self, shard: ShardReader, retention: int) -> None:
+    def __init__(self, shard: ShardReader, offset: int, retention: int) -> None:
         self._shard = shard
-        self._tally = _Tally(retention, shard.position().offset)
+        self._tally = _Tally(retention, offset)
         # Entries outlive every bucket that counts them, so a repeat is always recognised.
         self._entry_life = retention + DAY
         self._entries: dict[str, Entry | None] = {}

@@ -108,7 +108,7 @@ def test_a_deleted_post_leaves_every_answer(embedded):
 def test_the_stored_period_is_whole_after_an_upgrade_from_a_store_without_totals(embedded):
     old, shard = scored(NOON - 3 * DAY, target="Globex"), embedded.store.shard(0)
     embedded.publish([old])
-    changes, _ = account_for([old], shard, 30 * DAY)
+    changes, _ = account_for([old], shard, shard.position().offset, 30 * DAY)
     changes.counters = {name: c for name, c in changes.counters.items() if "any" not in c.amounts}
     assert shard.apply(0, Position(1, 1), changes)
     view = embedded.record([scored(NOON)]).view

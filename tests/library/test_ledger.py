@@ -74,8 +74,8 @@ histories = st.lists(
 
 
 def record(shard, events):
-    changes, repairs = account_for(events, shard, 30 * DAY)
     offset = shard.position().offset
+    changes, repairs = account_for(events, shard, offset, 30 * DAY)
     assert shard.apply(offset, Position(offset + len(events)), changes)
     return repairs
 
@@ -187,5 +187,5 @@ def test_only_unseen_bluesky_deletions_are_forgotten_early(shard):
         scored(1, source="bluesky"),
         *(Deletion(key=k) for k in ("bluesky:1", "bluesky:2", "x:3")),
     ]
-    values = account_for(events, shard, 30 * DAY).changes.values
+    values = account_for(events, shard, shard.position().offset, 30 * DAY).changes.values
     assert [value.life // DAY for value in values.values()] == [31, 3, 31]

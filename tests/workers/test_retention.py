@@ -25,7 +25,7 @@ class Aging:
 
     def record(self, *events, retention=None):
         offset = self.shard.position().offset
-        changes, _ = account_for(events, self.shard, retention or self.settings.retention)
+        changes, _ = account_for(events, self.shard, offset, retention or self.settings.retention)
         assert self.shard.apply(offset, Position(offset + len(events), 1), changes)
 
     def wait(self, seconds):

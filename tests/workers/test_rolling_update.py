@@ -15,10 +15,10 @@ def record_without_totals(deployment, post):
     deployment.publish([post])
     partition = deployment.bus.partition_of(Topic.OPINIONS, post.key)
     shard = deployment.store.shard(partition)
-    changes, _ = account_for([post], shard, 30 * DAY)
+    position = shard.position()
+    changes, _ = account_for([post], shard, position.offset, 30 * DAY)
     changes.counters = {name: c for name, c in changes.counters.items() if "any" not in c.amounts}
     del changes.rankings[layout.ALL_COUNTED], changes.rankings[layout.days_name(layout.ALL_TARGETS)]
-    position = shard.position()
     assert shard.apply(position.offset, position._replace(offset=position.offset + 1), changes)
 
 

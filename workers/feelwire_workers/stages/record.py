@@ -128,7 +128,9 @@ class RecordStage:
         self, shard: Shard, offset: int, reached: int, events: _Events, times: list[float]
     ) -> Outcome:
         counted_to = reached if counts_all_targets(shard, offset) else None
-        return account_for(events, shard, self._retention, counted_to=counted_to, ingested_at=times)
+        return account_for(
+            events, shard, offset, self._retention, counted_to=counted_to, ingested_at=times
+        )
 
     def _require_same_topic(self, partition: int, stored: Position) -> None:
         partitions = self._bus.partitions(Topic.OPINIONS)
