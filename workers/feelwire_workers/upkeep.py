@@ -44,9 +44,11 @@ def forget(settings: Settings, posts: Sequence[str], accounts: Sequence[str]) ->
         raise InvalidInputError("name a post, or an account with --account")
     deletions: list[Deletion | AccountDeletion] = [Deletion(key=":".join(_split(p))) for p in posts]
     deletions += [AccountDeletion(author=author_hash(*_split(account))) for account in accounts]
-    shards = [] if settings.kafka.servers else [open_store(settings).shard(0)]
-    named = zip([*posts, *accounts], deletions, strict=True)
-    unknown = [name for name, d in named for shard in shards if not _finds_a_post(d, shard)]
+    unknown = []
+    if not settings.kafka.servers:
+        shard = open_store(settings).shard(0)
+        named = zip([*posts, *accounts], deletions, strict=True)
+        unknown = [name for name, deletion in named if not _finds_a_post(deletion, shard)]
     with closing(open_bus(settings).writer()) as writer:
         writer.send([Outgoing(Topic.POSTS, d.key, msgspec.json.encode(d)) for d in deletions])
     _apply_if_embedded(settings)

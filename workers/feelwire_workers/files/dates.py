@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from feelwire.errors import FeelwireError, InvalidInputError
 from feelwire_workers.files.options import DateOrder, FileOptions
+from feelwire_workers.incoming import YEARS
 
-_YEARS = range(1970, 2101)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
 _YEAR_LAST = re.compile(r"(?<![\d/.:-])(\d\d?)(\. | [/-] |[/. -])(\d\d?)\2(?:\d{4}|\d\d)(?![\d:])")
@@ -47,14 +47,14 @@ class DateReader:
     def read(self, value: object) -> datetime:
         try:
             time = self._parse(str(value).strip())
-            if time.year in _YEARS:
+            if time.year in YEARS:
                 return (time if time.tzinfo else time.replace(tzinfo=self._zone)).astimezone(UTC)
         except InvalidInputError:
             raise
         except (ValueError, ArithmeticError, OSError):
             pass
         raise InvalidInputError(
-            f"{str(value)[:40]!r} is not a date from {_YEARS[0]} to {_YEARS[-1]}; "
+            f"{str(value)[:40]!r} is not a date from {YEARS[0]} to {YEARS[-1]}; "
             "--date-column names another column, or none"
         )
 

@@ -96,6 +96,7 @@ class _Remembering:
 
     def __init__(self, model: Model) -> None:
         self._model = model
+        # Not `Recent`, whose two calls for each text show beside the fast model.
         self._verdicts: dict[int, tuple[Verdict, ...]] = {}
         self.name = model.name
 

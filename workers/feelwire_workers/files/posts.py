@@ -135,7 +135,9 @@ def _id(value: Any) -> str | None:
         raise InvalidInputError(f"its id must be text or a number, not {str(value)[:40]}")
     # A spreadsheet keeps 15 digits, so ids that were different may now be equal.
     label = f"{value:.16e}" if isinstance(value, float) and value >= 1e15 else _label(value)
-    whole = _WHOLE_NUMBER.fullmatch(label or "")
+    if label is None or label.isdigit():
+        return label
+    whole = _WHOLE_NUMBER.fullmatch(label)
     return whole[1] if whole else label
 
 
