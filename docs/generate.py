@@ -13,7 +13,7 @@ from feelwire_workers.alerting.webhook import Finished
 from feelwire_workers.bus.topics import Topic
 from feelwire_workers.settings import Settings
 from feelwire_workers.sources.bluesky import BlueskyCursor
-from feelwire_workers.sources.file import FileCursor
+from feelwire_workers.sources.file import FileCursor, PipeHistory
 from feelwire_workers.sources.x.journal import XState
 from feelwire_workers.vector_topic import Manifest, Pin
 
@@ -28,6 +28,7 @@ RECORD_TYPES = {
     Topic.ALERTS: Alert,
     Topic.DEAD_LETTERS: DeadLetter,
     "state-file": FileCursor,
+    "state-pipe": PipeHistory,
     "state-x": XState,
     "state-bluesky": BlueskyCursor,
     "state-webhooks": Finished,

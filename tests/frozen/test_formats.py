@@ -66,7 +66,8 @@ def test_every_record_opens_without_losing_a_field(state):
             stored, kept = json.loads(message.value), json.loads(msgspec.json.encode(record))
             assert stored.keys() <= kept.keys()
             opened.add(name)
-    assert opened >= RECORD_TYPES.keys() - {"state-webhooks"}  # its alert had no webhook
+    # Its alert had no webhook, and its posts came by no pipe.
+    assert opened >= RECORD_TYPES.keys() - {"state-webhooks", "state-pipe"}
 
 
 def test_the_database_opens_and_rebuilds(state):

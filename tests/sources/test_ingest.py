@@ -14,6 +14,7 @@ from feelwire.errors import InvalidInputError
 from feelwire.records import Deletion, FileDrained, Post, Repost, Sample
 from feelwire_workers.bus import open_bus
 from feelwire_workers.errors import FatalError, RetryableError
+from feelwire_workers.files.opening import InputFile
 from feelwire_workers.incoming import Draft
 from feelwire_workers.recent import Recent
 from feelwire_workers.settings import load_settings
@@ -45,14 +46,21 @@ def bus(embedded_settings):
 
 @pytest.fixture
 def load(embedded_settings, bus, tmp_path):
-    def load(rows, name="posts.jsonl", track=("Acme",), bus=bus, **options):
+    def load(rows, name="posts.jsonl", track=("Acme",), bus=bus, piped=False, **options):
         (tmp_path / name).write_text(json_lines(rows))
-        stage = open_ingest(embedded_settings, bus, Watch(track), file=tmp_path / name, **options)
+        source = opened(tmp_path / name, piped)
+        stage = open_ingest(embedded_settings, bus, Watch(track), file=source, **options)
         with closing(stage):
             step_until(stage, stage.drained)
         return stage.outcomes
 
     return load
+
+
+def opened(path, piped):
+    source = InputFile(path)
+    source.rereadable = not piped
+    return source
 
 
 def rows(*texts):
@@ -104,21 +112,32 @@ def test_a_row_replaces_one_that_an_earlier_run_read(load, bus):
     assert (first.key, second.matches) == (second.key, ())
 
 
+@pytest.mark.parametrize("piped", [False, True])
 @hypothesis_settings(max_examples=12)
 @given(st.lists(st.tuples(st.integers(1, 3), st.sampled_from(TEXTS)), min_size=1, max_size=6))
 @example([(1, "Globex"), (1, "Acme")])
 @example([(1, "Globex"), (1, "Acme Globex")])
-def test_loads_for_other_targets_add_up_to_the_last_row_of_each_id(tmp_path_factory, table):
+@example([(1, "Acme Globex"), (1, "Globex"), (1, "Acme Globex")])
+def test_loads_for_other_targets_add_up_to_the_last_row_of_each_id(tmp_path_factory, piped, table):
     folder = tmp_path_factory.mktemp("loads")
     options, path = load_settings(state=folder), folder / "posts.jsonl"
     path.write_text(json_lines({"id": number, "text": text} for number, text in table))
     scorer = Scorer(options)
     for target in ("Acme", "Globex", "Acme"):
-        with closing(open_ingest(options, scorer.bus, Watch([target]), file=path)) as stage:
+        source = opened(path, piped)
+        with closing(open_ingest(options, scorer.bus, Watch([target]), file=source)) as stage:
             step_until(stage, stage.drained)
     scorer.settle()
     last = dict(table).values()
     assert scorer.texts() == sorted(text for text in last for _ in re.findall("[AG]", text))
+
+
+def test_a_piped_row_counts_again_once_the_row_that_replaced_it_is_gone(load, bus):
+    first, second = {"id": 1, "text": "Acme a"}, {"id": 1, "text": "Acme b"}
+    assert load([first, second], piped=True) == {"sent": 2}
+    assert load([first, second], piped=True) == {"not_a_post": 1, "sent": 1}
+    assert load([first], piped=True) == {"sent": 1}
+    assert stored(bus) == ["Acme a"]
 
 
 def test_a_post_retweeted_often_is_sent_once(load, bus):
@@ -133,12 +152,30 @@ def test_a_file_that_moved_or_grew_goes_on(load, bus):
     assert stored(bus) == ["Acme a", "Acme b", "Acme c"]
 
 
-def test_a_file_is_read_again_once_all_its_posts_have_expired(load, bus, monkeypatch):
-    def load_on(day, *texts):
+@pytest.fixture
+def load_on(load, monkeypatch):
+    def load_on(day, *texts, **options):
         today = datetime(2027, 1, 1, tzinfo=UTC) + timedelta(days=day)
         monkeypatch.setattr(file, "datetime", SimpleNamespace(now=lambda _: today))
-        return load(rows("Acme :)", *texts))["sent"]
+        return load(rows("Acme :)", *texts), **options)["sent"]
 
+    return load_on
+
+
+@pytest.mark.parametrize(("limit", "days"), [(9, [1, 11, 11, 12, 21]), (2, [1, 11, 11, 11, 21])])
+def test_appended_rows_keep_the_date_of_the_run_that_first_read_them(
+    load_on, bus, monkeypatch, limit, days
+):
+    monkeypatch.setattr(file, "_MAX_STAMPS", limit, raising=False)
+    texts = [f"Acme {letter}" for letter in "abcd"]
+    for day, count in [(0, 0), (10, 2), (11, 3)]:
+        load_on(day, *texts[:count])
+    load_on(20, *texts, track=["Acme", "Globex"])
+    assert load_on(25, *texts) == 5
+    assert [post.created_at.day for post in posts(bus)[-5:]] == days
+
+
+def test_a_file_is_read_again_once_all_its_posts_have_expired(load_on, bus):
     assert [load_on(0), load_on(20, "Acme b")] == [1, 1]
     assert [load_on(day, "Acme b") for day in (40, 52, 53)] == [0, 2, 0]
     assert len({post.key for post in posts(bus)}) == 2

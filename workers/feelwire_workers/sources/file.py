@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import zlib
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
@@ -20,6 +21,7 @@ from feelwire.records import FileDrained, Time
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.files.posts import SOURCE, read_items
 from feelwire_workers.incoming import BadRow, Draft, Item, Notice
+from feelwire_workers.recent import Recent
 from feelwire_workers.sources.base import State, load_state
 from feelwire_workers.sources.inbox import Checkpoint, Inbox
 from feelwire_workers.watch import Watch
@@ -27,6 +29,8 @@ from feelwire_workers.watch import Watch
 # Ids as long as X's are unique anywhere, so overlapping exports of the same posts count once.
 _UNIQUE_ID_DIGITS = 17
 _OPENING_POSTS = 32
+_MAX_STAMPS = 1000
+_PIPE_MEMORY = 100_000  # rows
 
 _pack = msgspec.msgpack.Encoder().encode
 
@@ -41,6 +45,15 @@ class FileCursor(State, frozen=True, kw_only=True):
     checksum: int = 0  # of those rows
     sampled: int = 0  # more than `rows` while the file is being read again
     read_at: Time | None = None  # when the run began that read the last of them
+    later_stamps: tuple[tuple[int, Time], ...] = ()  # each for the rows past a number
+
+    def stamp_of(self, row: int) -> datetime:
+        passed = bisect_left(self.later_stamps, (row,))
+        return self.later_stamps[passed - 1][1] if passed else self.stamp
+
+
+class PipeHistory(State, frozen=True, kw_only=True):
+    replaced: tuple[int, ...] = ()  # a checksum of each row that a later one with its id replaced
 
 
 class _Replacements(NamedTuple):
@@ -69,17 +82,18 @@ class FileSource:
         self.origin = file.name
 
     def run(self, saved: Mapping[str, bytes], inbox: Inbox) -> None:
-        name = self._read_file(saved, inbox) if self._file.rereadable else self._read_pipe(inbox)
-        inbox.put([FileDrained(source=name)])
+        read = self._read_file if self._file.rereadable else self._read_pipe
+        inbox.put([FileDrained(source=read(saved, inbox))])
 
-    def _read_pipe(self, inbox: Inbox) -> str:
-        name = self._dataset
-        for item in read_items(self._file):
+    def _read_pipe(self, saved: Mapping[str, bytes], inbox: Inbox) -> str:
+        items = read_items(self._file)
+        for item in items:
             if isinstance(item, Draft):
-                name = name or _dataset_of(item)
-                _scope(item, name)
+                name = self._dataset or _dataset_of(item)
+                _send_piped(chain([item], items), name, saved, inbox)
+                return name
             inbox.put((item,))
-        return name or SOURCE
+        return self._dataset or SOURCE
 
     def _read_file(self, saved: Mapping[str, bytes], inbox: Inbox) -> str:
         now = datetime.now(UTC)
@@ -90,7 +104,7 @@ class FileSource:
             checksum = _add(checksum, item)
             if isinstance(item, Draft):
                 item.sampled = rows <= start.sampled
-                item.created_at = item.created_at or (start.stamp if item.sampled else now)
+                item.created_at = item.created_at or start.stamp_of(rows)
                 own_row = item.source == SOURCE
                 _scope(item, name)
                 if own_row and start.sampled:
@@ -122,7 +136,10 @@ class FileSource:
             # A file with no post has no likeness, and must not take a new name at every run.
             name = self._dataset or next(n for n in names if n not in saved or not first)
             return name, start, read_items(self._file)
-        start = replace(start, stamp=cursor.stamp, sampled=cursor.sampled)
+        cursor = replace(cursor, later_stamps=(*_kept_stamps(cursor), (cursor.sampled, now)))
+        start = replace(
+            start, stamp=cursor.stamp, later_stamps=cursor.later_stamps, sampled=cursor.sampled
+        )
         expired = now - (cursor.read_at or cursor.stamp) > self._expired_after
         if cursor.targets == start.targets and not expired:
             items = read_items(self._file)
@@ -144,7 +161,7 @@ class FileSource:
         """Sorted on disk, to keep the memory constant."""
         items = read_items(InputFile(self._file.path, self._file.options))
         rows = (
-            (number, item.id, hash((item.text, item.author_name, item.english)))
+            (number, item.id, _content(item))
             for number, item in enumerate(items, 1)
             if isinstance(item, Draft)
         )
@@ -166,6 +183,48 @@ class FileSource:
             for _, entry in sorted(entries.items())
         ]
         return _digest(msgspec.json.encode(matching))
+
+
+def _send_piped(items: Iterator[Item], name: str, saved: Mapping[str, bytes], inbox: Inbox) -> None:
+    """A pipe cannot be read ahead, so a row that was replaced the last time waits for the end.
+
+    Sent again, it would drop the targets that earlier loads found in the later row.
+    """
+    key = f"pipe-{name}"
+    expected = set((load_state(saved, key, PipeHistory) or PipeHistory()).replaced)
+    replaced: set[int] = set()
+    latest: Recent[str, int] = Recent(_PIPE_MEMORY)
+    waiting: dict[str, Draft] = {}
+    for item in items:
+        if isinstance(item, Draft) and item.source == SOURCE:
+            _scope(item, name)
+            content, before = _content(item), latest.get(item.id)
+            latest[item.id] = content
+            if before is not None and before != content and len(replaced) < _PIPE_MEMORY:
+                replaced.add(before)
+            if waiting.pop(item.id, None):
+                inbox.put((Notice(),))
+            if content in expected:
+                waiting[item.id] = item
+                continue
+        inbox.put((item,))
+    for draft in waiting.values():
+        inbox.put((draft,))
+    if replaced:
+        history = PipeHistory(replaced=(*replaced, *expected - replaced)[:_PIPE_MEMORY])
+        inbox.put((), Checkpoint(key, history))
+
+
+def _kept_stamps(cursor: FileCursor) -> list[tuple[int, datetime]]:
+    """Those that date a row. Past the limit, the two closest in time become one."""
+    stamps = [each for each in cursor.later_stamps if each[0] < cursor.sampled]
+    if len(stamps) > _MAX_STAMPS:
+        del stamps[min(range(1, len(stamps)), key=lambda at: stamps[at][1] - stamps[at - 1][1])]
+    return stamps
+
+
+def _content(draft: Draft) -> int:
+    return zlib.crc32(_pack((draft.id, draft.text, draft.author_name, draft.english)))
 
 
 def _scope(draft: Draft, dataset: str) -> None:
