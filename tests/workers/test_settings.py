@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from feelwire.errors import InvalidInputError
@@ -42,7 +44,57 @@ def test_a_bad_setting_is_named_and_its_value_is_not_shown(tmp_path, content, ca
     assert "hunter2" not in str(refusal.value)
 
 
-def test_variables_that_kubernetes_adds_for_a_service_are_harmless(monkeypatch):
-    monkeypatch.setenv("FEELWIRE_PORT", "tcp://127.0.0.1:80")
-    monkeypatch.setenv("FEELWIRE_SERVICE_HOST", "127.0.0.1")
-    assert load_settings().retention_days == 30
+@pytest.mark.parametrize("service", ["FEELWIRE", "FEELWIRE_BOARD", "FEELWIRE_EMBED_0"])
+def test_variables_that_kubernetes_adds_for_a_service_are_harmless(monkeypatch, service):
+    usual = load_settings().model_dump()
+    links = {
+        "SERVICE_HOST": "127.0.0.1",
+        "SERVICE_PORT": "80",
+        "SERVICE_PORT_HTTP_METRICS": "80",
+        "PORT": "tcp://127.0.0.1:80",
+        "PORT_80_TCP": "tcp://127.0.0.1:80",
+        "PORT_80_TCP_PROTO": "tcp",
+        "PORT_80_TCP_PORT": "80",
+        "PORT_53_UDP_ADDR": "127.0.0.1",
+    }
+    for name, value in links.items():
+        monkeypatch.setenv(f"{service}_{name}", value)
+    assert load_settings().model_dump() == usual
+
+
+@pytest.mark.parametrize("name", ["WATCH_LIST", "STATE_DIR", "KAFAK_PASSWORD", "PORT"])
+def test_a_mistyped_variable_is_named_and_its_value_is_not_shown(monkeypatch, name):
+    monkeypatch.setenv("FEELWIRE_CONFIG", "feelwire.toml")
+    monkeypatch.setenv("FEELWIRE_UNSET", "")
+    monkeypatch.setenv(f"FEELWIRE_{name}", "hunter2")
+    with pytest.raises(InvalidInputError) as refusal:
+        load_settings()
+    assert str(refusal.value) == f"bad settings: FEELWIRE_{name}: there is no such setting"
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    (tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "home"
+
+
+def test_a_tilde_is_the_home_folder(home, monkeypatch):
+    (home / "secret").write_text("hunter2")
+    (home / "my.toml").write_text('state = "~/s"\nmodel = "~/m"\n[board]\ntoken_file = "~/secret"')
+    monkeypatch.setenv("FEELWIRE_WATCHLIST", "~/w.toml")
+    monkeypatch.setenv("FEELWIRE_X_BEARER_TOKEN_FILE", "~/secret")
+    found = load_settings(Path("~/my.toml"))
+    assert (found.state, found.watchlist) == (home / "s", home / "w.toml")
+    assert found.model == str(home / "m")
+    assert found.board.token_file == found.x.bearer_token_file == home / "secret"
+
+
+def test_a_state_folder_under_a_folder_named_tilde_is_not_left_behind(home, tmp_path):
+    (tmp_path / "~/s").mkdir(parents=True)
+    with pytest.raises(InvalidInputError, match=f"{tmp_path}/~/s.*move.*{home}/s"):
+        load_settings(state="~/s")
+    assert load_settings(state=tmp_path / "~/s").state == tmp_path / "~/s"
+    (tmp_path / "~/s").rename(home / "s")
+    assert load_settings(state="~/s").state == home / "s"

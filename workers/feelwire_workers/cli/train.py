@@ -39,8 +39,10 @@ def train(
     from feelwire_workers.files.labelled import LabelColumns, read_labelled
     from feelwire_workers.files.opening import InputFile
     from feelwire_workers.settings import load_settings
+    from feelwire_workers.settings.section import from_home
 
     flags.check_one_source(file, data)
+    out = Path(from_home(out))  # as --model is; a shell leaves the ~ of --out=~/mine
     _check_writable(out)
     chosen = load_settings(config, model=model).model
     if new_vectors and not (data and chosen == "fast"):

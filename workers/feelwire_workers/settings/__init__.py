@@ -1,12 +1,15 @@
 """Settings: flags override FEELWIRE_* variables, which override the TOML file."""
 
+import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import (
     BaseSettings,
+    EnvSettingsSource,
     InitSettingsSource,
     NoDecode,
     PydanticBaseSettingsSource,
@@ -19,8 +22,14 @@ from feelwire.layout import DAY
 from feelwire.models import DEFAULT_MODEL
 from feelwire_workers.settings.board import AlertSettings, BoardSettings
 from feelwire_workers.settings.learning import LearningSettings
+from feelwire_workers.settings.section import FROM_HOME, Section, from_home
 from feelwire_workers.settings.servers import KafkaSettings, MetricsSettings, RedisSettings
 from feelwire_workers.settings.sources import BlueskySettings, XSettings
+
+# What Kubernetes sets for each Service, as NAME=value. The Service may be called feelwire-board.
+_SERVICE_LINK = re.compile(
+    r"\w+_(service_host=|service_port[_=]|port_\d+_(tcp|udp|sctp)|port=(tcp|udp|sctp)://)"
+)
 
 
 class Settings(BaseSettings):
@@ -35,9 +44,9 @@ class Settings(BaseSettings):
 
     track: Annotated[tuple[str, ...], NoDecode] = ()
     """Names to track; in a variable, separated by commas."""
-    watchlist: Path | None = None
+    watchlist: Annotated[Path, FROM_HOME] | None = None
     """A watchlist file, reloaded when it changes."""
-    model: str = DEFAULT_MODEL
+    model: Annotated[str, FROM_HOME] = DEFAULT_MODEL
     """`accurate`, `fast` or a model folder."""
     state: Path = Path(".feelwire")
     """The folder of the embedded database and the embedding worker's checkpoint."""
@@ -68,6 +77,17 @@ class Settings(BaseSettings):
             return [name.strip() for name in names.split(",") if name.strip()]
         return names
 
+    @field_validator("state")
+    @classmethod
+    def _leave_no_state_behind(cls, state: Path) -> Path:
+        expanded = Path(from_home(state))
+        if expanded != state and state.is_dir():
+            raise InvalidInputError(
+                f"~ is your home folder, but an earlier release kept this state in "
+                f"{state.absolute()}: move that folder to {expanded}, or give its full path"
+            )
+        return expanded
+
     @field_validator("log_level", mode="before")
     @classmethod
     def _any_case(cls, level: object) -> object:
@@ -76,7 +96,7 @@ class Settings(BaseSettings):
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """Checked settings. A flag that is None was not given; a table's flags come as a dict."""
-    saved = _read_toml(config) if config else {}
+    saved = _read_toml(Path(from_home(config))) if config else {}
 
     class Layered(Settings):
         @classmethod
@@ -88,7 +108,9 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
             dotenv_settings: PydanticBaseSettingsSource,
             file_secret_settings: PydanticBaseSettingsSource,
         ) -> tuple[PydanticBaseSettingsSource, ...]:
-            return init_settings, env_settings, InitSettingsSource(settings_cls, saved)
+            variables = EnvSettingsSource(settings_cls)
+            variables.env_vars = _own_variables(variables.env_vars)
+            return init_settings, variables, InitSettingsSource(settings_cls, saved)
 
     try:
         return Layered(**_given(flags))
@@ -100,8 +122,25 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
         raise InvalidInputError("bad settings: " + "; ".join(faults)) from None
 
 
+def _own_variables(variables: Mapping[str, str | None]) -> dict[str, str | None]:
+    """Names are in lower case. A table refuses its own unknown keys."""
+    own = {
+        name: value
+        for name, value in variables.items()
+        if name.startswith("feelwire_") and not _SERVICE_LINK.match(f"{name}={value}")
+    }
+    fields = {f"feelwire_{name}": field for name, field in Settings.model_fields.items()}
+    tables = tuple(f"{name}_" for name in fields if isinstance(fields[name].default, Section))
+    for name in own:
+        if name not in (*fields, "feelwire_config") and not name.startswith(tables):
+            raise SettingsError(f"{name.upper()}: there is no such setting")
+    return own
+
+
 def _cause(message: str) -> str:
-    return "there is no such setting" if message.startswith("Extra inputs") else message
+    if message.startswith("Extra inputs"):
+        return "there is no such setting"
+    return message.removeprefix("Value error, ")
 
 
 def _given(flags: dict[str, Any]) -> dict[str, Any]:

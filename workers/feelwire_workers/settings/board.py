@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field, FilePath, HttpUrl, Secret, SecretStr
+from pydantic import Field, HttpUrl, Secret, SecretStr
 
-from feelwire_workers.settings.section import Section
+from feelwire_workers.settings.section import File, Section
 
 
 class BoardSettings(Section):
@@ -14,7 +14,7 @@ class BoardSettings(Section):
     """By default 8750; `up` and `demo` take a free one when that is in use. 0 picks one."""
     token: SecretStr | None = None
     """What viewers must give to see any data: 16 or more ASCII characters, without spaces."""
-    token_file: FilePath | None = None
+    token_file: File | None = None
     """A file that holds the token."""
 
 
@@ -25,7 +25,7 @@ class AlertSettings(Section):
     """How old a spike may be, by its posts' own times, and still go to a webhook."""
     webhook: Secret[HttpUrl] | None = None
     """Where alerts are posted, for targets that have no webhook of their own."""
-    webhook_file: FilePath | None = None
+    webhook_file: File | None = None
     """A file that holds the webhook's address."""
     webhook_format: Literal["auto", "json", "slack"] = "auto"
     """`auto` is Slack's format for addresses at hooks.slack.com, and plain JSON for others."""

@@ -1,10 +1,21 @@
 """What every group of settings has in common."""
 
+import os
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, SecretStr
+from pydantic import BaseModel, BeforeValidator, ConfigDict, FilePath, SecretStr
 
 from feelwire.errors import InvalidInputError
+
+
+def from_home(path: str | Path) -> str:
+    """With the home folder for an opening `~`. `Path.expanduser` would raise at `~nobody-known`."""
+    return os.path.expanduser(path)  # noqa: PTH111
+
+
+FROM_HOME = BeforeValidator(lambda v: from_home(v) if isinstance(v, str | Path) else v)
+File = Annotated[FilePath, FROM_HOME]
 
 
 class Section(BaseModel):

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from pydantic import Field, FilePath, SecretStr
+from pydantic import Field, SecretStr
 
-from feelwire_workers.settings.section import Section
+from feelwire_workers.settings.section import File, Section
 
 
 class KafkaSettings(Section):
@@ -24,11 +24,11 @@ class KafkaSettings(Section):
     """How long a silent scorer keeps its partitions and its open transaction."""
     tls: bool = False
     """Connect with TLS."""
-    ca_file: FilePath | None = None
+    ca_file: File | None = None
     """Certificates to trust in place of the system's."""
-    cert_file: FilePath | None = None
+    cert_file: File | None = None
     """A client certificate."""
-    key_file: FilePath | None = None
+    key_file: File | None = None
     """The client certificate's key."""
     sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "SCRAM-SHA-512"
     """How to log in when `username` is set."""
@@ -36,7 +36,7 @@ class KafkaSettings(Section):
     """The SASL user."""
     password: SecretStr | None = None
     """The SASL password."""
-    password_file: FilePath | None = None
+    password_file: File | None = None
     """A file that holds the SASL password."""
 
 
@@ -47,11 +47,11 @@ class RedisSettings(Section):
     """The URL names a node of a Redis Cluster."""
     prefix: str = Field(default="feelwire", pattern=r"^[A-Za-z0-9._-]+$")
     """The start of every key."""
-    ca_file: FilePath | None = None
+    ca_file: File | None = None
     """Certificates to trust in place of the system's."""
     password: SecretStr | None = None
     """The password, if the URL has none."""
-    password_file: FilePath | None = None
+    password_file: File | None = None
     """A file that holds the password."""
 
 

@@ -2,15 +2,15 @@
 
 from typing import Literal
 
-from pydantic import Field, FilePath, SecretStr
+from pydantic import Field, SecretStr
 
-from feelwire_workers.settings.section import Section
+from feelwire_workers.settings.section import File, Section
 
 
 class XSettings(Section):
     bearer_token: SecretStr | None = None
     """The app's bearer token."""
-    bearer_token_file: FilePath | None = None
+    bearer_token_file: File | None = None
     """A file that holds the bearer token."""
     url: str = Field(default="https://api.x.com", pattern=r"^https?://[^/]")
     """Where X's API is."""
