@@ -121,6 +121,19 @@ def test_an_empty_list_is_no_spans_and_offsets_count_an_opening_apostrophe(file)
     assert [each.text[slice(*each.spans[0])] for each in examples] == ["Pexo", "Pexo"]
 
 
+@pytest.mark.parametrize("blank", ["", "NA", " ", "[]"])
+def test_a_row_without_offsets_loses_its_guarding_apostrophe(file, blank):
+    path = file(f"text,target,label,spans,causes\n'@Pexo hello,Pexo,neu,{blank},{blank}")
+    ((example,), _) = read_labelled(InputFile(path), LabelColumns())
+    assert example.text == "@Pexo hello"
+
+
+def test_the_offsets_of_a_cause_count_an_opening_apostrophe(file):
+    path = file(json.dumps({"text": "'@Pexo' is late", "label": "neg", "cause": [11, 15]}))
+    ((example,), _) = read_labelled(InputFile(path), LabelColumns())
+    assert example.text[slice(*example.cause)] == "late"
+
+
 def test_a_target_is_one_however_it_is_written(file):
     rows = "".join(f"\nCafé,{name},neutral" for name in ("Café", "CAFE", "@cafe"))
     scores = json.loads(run("eval", file(f"text,target,label{rows}"), "--model", "fast", "--json"))

@@ -90,7 +90,8 @@ def _example(row: Row, label: Polarity, file: InputFile, columns: LabelColumns) 
     if len(text) > MAX_POST_LENGTH:
         raise InvalidInputError(f"the text has more than {MAX_POST_LENGTH:,} characters")
     # Offsets that the row gives count the text as it stands.
-    if not any(row.fields.get(name) for name in (*_SPAN_COLUMNS, "causes")):
+    listed = any(_has_spans(row, name) for name in (*_SPAN_COLUMNS, "causes"))
+    if not listed and not isinstance(row.fields.get("cause"), list):
         text = _unguarded(text)
     has_target = columns.target or any(name in row.fields for name in _TARGET_COLUMNS)
     named = has_target and _cell(row, _column(row, columns.target, _TARGET_COLUMNS, "target"))
@@ -175,8 +176,11 @@ def _cause(row: Row, text: str) -> Span | None:
 
 
 def _spans(row: Row, column: str) -> list[Span]:
-    blank = _cell(row, column).lower() in BLANKS
-    return [] if blank else _converted(row.fields[column], list[Span], column)
+    return _converted(row.fields[column], list[Span], column) if _has_spans(row, column) else []
+
+
+def _has_spans(row: Row, column: str) -> bool:
+    return _cell(row, column).lower() not in (*BLANKS, "[]")
 
 
 def _converted(value: object, kind: Any, column: str) -> Any:
