@@ -77,7 +77,8 @@ def test_another_encoding_is_named_and_then_read(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "first", ["feedback", "Acme, comments, please", "[1/2] Acme", '"Acme" they said', "{sigh}"]
+    "first",
+    ["feedback, please", "Acme, comments, please", "[1/2] Acme", '"Acme" they said', "{sigh}"],
 )
 def test_one_post_a_line(tmp_path, first):
     drafts = items_of(tmp_path, f"{first}\n\nsame\nsame")
@@ -123,8 +124,10 @@ def test_an_emoji_that_a_workbook_escapes_by_halves(tmp_path):
     assert [draft.text for draft in items_of(tmp_path, content)] == ["a\r 😀", "cut \ufffd"]
 
 
-def test_a_lone_column_needs_no_quotes(tmp_path):
-    drafts = items_of(tmp_path, 'Reviews\nslow, rude\n"a, b"\n', "posts.csv")
+@pytest.mark.parametrize("name", ["posts.csv", "no suffix, as in a pipe"])
+@pytest.mark.parametrize("header", ["Reviews", '"review"', "text"])
+def test_a_lone_column_needs_no_quotes(tmp_path, header, name):
+    drafts = items_of(tmp_path, f'{header}\nslow, rude\n"a, b"\n', name)
     assert [draft.text for draft in drafts] == ["slow, rude", "a, b"]
 
 

@@ -122,6 +122,5 @@ class InputFile:
             names = [plain_name(cell) for cell in re.split(r"[,;\t|]", lines[0][:5000])]
             return len(names) > 1 and ("id" in names or len(roles(names, self.options)) > 1)
         separator, header = found
-        # Beware of a post that says only "feedback", or "Acme, comments, please".
-        unlike_prose = any(header.names[1:]) and f"{separator} " not in lines[0]
+        unlike_prose = f"{separator} " not in lines[0]  # as in "Acme, comments, please"
         return header.roles > 1 or (not header.height and ("text" in header.names or unlike_prose))
