@@ -1,11 +1,15 @@
 """Real servers for the tests that need them, and settings for each pair of adapters."""
 
 import os
+import time
 import uuid
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import scipy.linalg  # noqa: F401 (it loads a BLAS of its own, which must be there to be limited)
 from hypothesis import settings as hypothesis_settings
+from kafka import KafkaProducer
 from threadpoolctl import threadpool_limits
 
 from deploy.local import services
@@ -82,6 +86,34 @@ def server_settings(server_environment):
         for name, value in server_environment.items():
             patch.setenv(name, value)
         return load_settings()
+
+
+@pytest.fixture
+def late_commits(monkeypatch):
+    """Kafka answers a commit before its readers can see it. This stretches that moment."""
+    queues = defaultdict(lambda: ThreadPoolExecutor(1))
+
+    def in_turn(method, delay=None):
+        """A writer's calls keep their order. One with a delay returns at once."""
+        real = getattr(KafkaProducer, method)
+
+        def call(producer, **options):
+            queue = queues[producer.config["transactional_id"]]
+            queue.submit(time.sleep, delay or 0)
+            done = queue.submit(real, producer, **options)
+            if delay is None:
+                done.result()
+
+        monkeypatch.setattr(KafkaProducer, method, call)
+
+    in_turn("init_transactions")
+    in_turn("begin_transaction")
+    in_turn("commit_transaction", delay=0.7)
+    in_turn("close", delay=0)
+    monkeypatch.delattr(KafkaProducer, "__del__")  # it would close again, from any thread
+    yield
+    for queue in queues.values():
+        queue.shutdown()
 
 
 @pytest.fixture(params=["embedded", "server"])

@@ -3,8 +3,6 @@
 import json
 import random
 import time
-from threading import Timer
-from unittest.mock import Mock
 
 import pytest
 import redis
@@ -149,23 +147,13 @@ def test_two_leaders_and_a_redis_flush_still_give_one_alert(server_settings, red
     assert [body["target"] for _, body in hook.calls].count("Acme") == 1
 
 
-def test_nothing_is_repeated_when_a_write_shows_late_as_it_may_on_kafka(
-    embedded_settings, hook, monkeypatch
-):
-    deployment = hooked(embedded_settings, hook)
+def test_nothing_is_repeated_when_kafka_shows_a_write_late(server_settings, hook, request):
+    deployment = hooked(server_settings, hook)
     deployment.publish(happening_now() + happening_now(target="Globex"))
-    writer, writes = deployment.bus.writer(), []
-
-    def send_late(messages):
-        writes.append(Timer(0.3, writer.send, [messages]))
-        writes[-1].start()
-
-    monkeypatch.setattr(deployment.bus, "writer", lambda *_: Mock(send=send_late))
+    request.getfixturevalue("late_commits")
     for _ in range(2):
         deployment.record(archive=False)
         assert len(deployment.view.alerts(None)) == len(hook.calls) == 2
-        for write in writes:
-            write.join()
     assert len(deployment.raised()) == 2
 
 

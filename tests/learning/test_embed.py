@@ -78,6 +78,16 @@ def test_samples_become_a_version_and_bad_records_dead_letters(settings, models)
     assert [msgspec.json.decode(m.value, type=DeadLetter).topic for m in letters] == ["samples"] * 3
 
 
+def test_samples_that_kafka_shows_late_are_drained_too(server_settings, late_commits):
+    bus = open_bus(server_settings)
+    with closing(EmbedStage(server_settings, bus, Watch(["Acme"]))) as stage:
+        stage.step()
+        send(bus, *chatter(10), DRAINED)
+        while not stage.drained():
+            stage.step()
+    assert list(published(bus)) == [1]
+
+
 class KilledError(Exception):
     pass
 

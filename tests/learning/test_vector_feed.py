@@ -86,6 +86,12 @@ def test_the_feed_follows_new_versions_and_the_pin(settings, models, learner):
             assert topic.reaches(version)
 
 
+def test_a_scorer_starts_on_what_kafka_shows_late(server_settings, models, learner, late_commits):
+    with closing(Publishing(server_settings, models["fast"], learner.learned())) as topic:
+        topic.writer.send(topic.records(1))
+        assert version_of(topic.feed) == 1
+
+
 def test_a_pin_holds_against_later_versions(topic):
     topic.writer.send(topic.records(1))
     topic.pin(1)

@@ -64,7 +64,9 @@ class Catalog:
 
     def catch_up(self, mode: Literal["wait", "glance"] = "wait") -> None:
         """A glance asks the broker nothing unless a message has already come."""
-        if mode == "glance" and not self._take(timeout=0):
+        if mode == "wait":
+            self._reader.wait_for_writers()
+        elif not self._take(timeout=0):
             return
         while not self._reader.at_end():
             self._take(POLL_SECONDS)

@@ -14,8 +14,6 @@ from feelwire_workers.dead_letters import UNDECODABLE
 from feelwire_workers.errors import RetryableError
 from feelwire_workers.store.base import CLEARING, Store
 
-_LONGEST_WAIT = 15
-
 log = structlog.get_logger()
 
 
@@ -31,7 +29,7 @@ class Mirror:
         self._offset: int | None = None  # where the store stood after the last catch-up
 
     def catch_up(self) -> None:
-        """Return once the store holds every alert of the topic."""
+        """Return once the store holds every alert that the topic shows."""
         known, self._offset = self._offset, None
         if self._shard.position().offset == CLEARING:
             self._shard.clear()
@@ -46,15 +44,10 @@ class Mirror:
                 offset = messages[-1].offset + 1
         self._offset = offset
 
-    def wait_for(self, alert: Alert) -> None:
-        """Kafka may show a transaction to its readers only a moment after the commit."""
-        deadline = time.monotonic() + _LONGEST_WAIT
+    def settle(self) -> None:
+        """Catch up, also with an alert that has only just been written."""
+        self._reader.wait_for_writers()
         self.catch_up()
-        while not self.recall(alerts.alert_name(alert.id)):
-            if time.monotonic() > deadline:
-                raise RetryableError("an alert was written, but cannot be read back yet")
-            time.sleep(0.02)
-            self.catch_up()
 
     def note(self, name: str, content: bytes) -> None:
         """Write something that is only worth keeping while the alerts beside it are there."""

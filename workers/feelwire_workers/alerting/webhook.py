@@ -57,7 +57,6 @@ class Webhooks:
         self._writer = writer
         self._address = address
         self._pending: dict[str, _Pending] = {}
-        self._finished: dict[str, float] = {}
         for outcome in ("sent", "failed"):
             metrics.WEBHOOKS.labels(outcome)
 
@@ -75,8 +74,7 @@ class Webhooks:
         if address := self._address(alert.target_id):
             self._writer.open()  # so that whoever led before can add nothing after this reading
             stored = latest_values(self._bus, Topic.STATE).get(STATE_KEY, b"{}")
-            # The topic may not show this process's latest write yet.
-            finished = msgspec.json.decode(stored, type=Finished).alerts | self._finished
+            finished = msgspec.json.decode(stored, type=Finished).alerts
             if alert.id not in finished:
                 if not self._call(pending, address, tell(alert)):
                     return True
@@ -118,4 +116,3 @@ class Webhooks:
         oldest = time.time() - 2 * GIVE_UP_AFTER
         recent = Finished(alerts={key: at for key, at in finished.items() if at > oldest})
         self._writer.send([Outgoing(Topic.STATE, STATE_KEY, msgspec.json.encode(recent))])
-        self._finished = recent.alerts

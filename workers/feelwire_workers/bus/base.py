@@ -59,7 +59,10 @@ class Reader(Protocol):
         """Whether every committed message of the assigned partitions has been polled."""
 
     def wait_for_writers(self) -> None:
-        """Return once each transaction that is open now has ended, for it hides all that follow."""
+        """Return once each transaction that is open now has ended, for it hides all that follow.
+
+        To a reader, one may still be open for a moment after its `send` has returned.
+        """
 
     def close(self) -> None: ...
 

@@ -145,8 +145,9 @@ class AlertStage:
             # Again, now that nobody else can write: the store may have lacked the latest alert,
             # and the kept list of targets a new one's name.
             self._writer.open()
-            self._mirror.catch_up()
+            self._mirror.settle()
             self._raise(new_alerts(open_view(self._store), *scan, now, lateness))
+            self._mirror.settle()
 
     def _raise(self, alerts: list[Alert]) -> None:
         self._writer.send([Outgoing(Topic.ALERTS, a.id, msgspec.json.encode(a)) for a in alerts])
@@ -154,8 +155,6 @@ class AlertStage:
             log.info("alert", target=alert.target, kind=alert.trigger, start=str(alert.start))
             if alert.live:  # Prometheus would page someone for an incident of last year
                 metrics.ALERTS.labels(metrics.target_label(alert.target), alert.trigger).inc()
-        for alert in alerts:  # or the next search would raise it again
-            self._mirror.wait_for(alert)
 
     def _deliver_next(self) -> bool:
         return self._webhooks.deliver_next(lambda alert: self._views.open().incidents([alert])[0])

@@ -75,6 +75,7 @@ class EmbedStage:
     def drained(self) -> bool:
         """Asking says that no more is coming, so what still waits is offered in the next step."""
         progress = self._progress
+        self._reader.wait_for_writers()
         if not self._started or self._inbox or not self._reader.at_end():
             return False
         progress.offer_due |= progress.unoffered > 0
