@@ -159,6 +159,16 @@ def taught(_taught_state, tmp_path):
     return settings_in(shutil.copytree(_taught_state, tmp_path / "state"))
 
 
+@pytest.fixture
+def rows(taught, capfd):
+    def printed_by(command, **flags):
+        capfd.readouterr()
+        command(state=taught.state, **flags)
+        return [json.loads(line) for line in capfd.readouterr().out.splitlines()]
+
+    return printed_by
+
+
 @pytest.mark.parametrize("loss", ["deleted", "damaged"])
 def test_a_lost_checkpoint_loses_no_words_and_no_numbers(taught, models, loss):
     path = checkpoint_of(taught)
@@ -191,13 +201,13 @@ def test_old_versions_are_tombstoned_but_not_the_pinned_one(taught):
     assert {key.split(":")[1] for key in keys if key != "pin"} == {"1", "4", "5"}
 
 
-def retrained(folder, *, tables=False, leave_out=()):
+def retrained(folder, *, tables=False, shift=0.01, leave_out=()):
     manifest, files = read_folder(model_folder("fast"))
     model = load_model("fast")
     if tables:
         files[VECTORS_FILE] = replace(model.vectors, skipgram=model.vectors.skipgram * 2).to_bytes()
     else:
-        head = replace(model.weights.head, bias=model.weights.head.bias + 0.01)
+        head = replace(model.weights.head, bias=model.weights.head.bias + shift)
         files["heads.safetensors"] = replace(model.weights, head=head).to_bytes()
     kept = {name: content for name, content in files.items() if name not in leave_out}
     write_folder(folder, "fast", manifest.name, kept)
@@ -210,6 +220,32 @@ def test_a_retrained_model_waits_for_a_version_gated_with_it(taught, tmp_path):
     assert VectorFeed(open_bus(taught), model).current() is model
     assert list(drain(settings_in(taught.state, folder))) == [1]
     assert VectorFeed(open_bus(taught), model).current().name.endswith("+vectors-1")
+
+
+def test_the_commands_judge_a_version_as_the_scorers_do(taught, tmp_path, rows, monkeypatch):
+    def statuses(model):
+        monkeypatch.setenv("FEELWIRE_MODEL", str(model))
+        serves = version_of(VectorFeed(open_bus(taught), load_model(model))) == 1
+        assert bool(rows(words.words)) == serves
+        return serves, [row["status"] for row in rows(versions.list_versions)]
+
+    assert statuses(shutil.copytree(model_folder("fast"), tmp_path / "copy")) == (True, ["current"])
+    folder = retrained(tmp_path / "model")
+    drain(settings_in(taught.state, folder))
+    assert statuses(folder) == (True, ["current"])
+    assert statuses(retrained(folder, shift=0.02)) == (False, ["withdrawn"])
+    shutil.rmtree(folder)
+    versions.pin(0, state=taught.state)  # the way out needs no model
+    versions.unpin(state=taught.state)
+
+
+def test_a_rollback_starts_from_the_version_that_is_whole(taught, rows):
+    bus = open_bus(taught)
+    newer = msgspec.structs.replace(published(bus)[1], version=2)
+    bus.writer().send(version_records(newer, [b"damaged"]))
+    assert [row["status"] for row in rows(versions.list_versions)] == [None, "current"]
+    versions.roll_back(state=taught.state)
+    assert rows(words.words) == []
 
 
 @pytest.mark.parametrize("pin", [None, 1])
@@ -253,12 +289,7 @@ def test_tables_that_cannot_go_on_learning_are_refused(tmp_path):
         Base.load(retrained(tmp_path, tables=True, leave_out=[LEARNING_FILE]))
 
 
-def test_the_commands(taught, capfd):
-    def rows(command, **flags):
-        capfd.readouterr()
-        command(state=taught.state, **flags)
-        return [json.loads(line) for line in capfd.readouterr().out.splitlines()]
-
+def test_the_commands(taught, rows):
     shown = {row["word"]: row["polarity"] for row in rows(words.words)}
     assert shown == {"zorbly": "positive", "grelmish": "negative"}
     assert rows(words.words, aliases="Zorb")[0]["word"] == "zorbly"

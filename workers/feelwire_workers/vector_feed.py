@@ -12,7 +12,7 @@ from feelwire.models.fast import FastModel
 from feelwire.models.folder import is_shipped
 from feelwire_workers.bus.base import Bus
 from feelwire_workers.errors import RetryableError
-from feelwire_workers.vector_topic import Catalog, Manifest, show_in_metrics
+from feelwire_workers.vector_topic import SHIPPED_VERSION, Catalog, Manifest, show_in_metrics
 
 if TYPE_CHECKING:
     from feelwire.models.accurate import AccurateModel
@@ -28,7 +28,7 @@ class VectorFeed:
     def __init__(self, bus: Bus, model: Model, clock: Callable[[], float] = time.monotonic) -> None:
         self._catalog = Catalog(bus)
         self._shipped = self._model = model
-        self._checksum = checksum_of(model)
+        self._suits = suiting(model)
         self._clock = clock
         self._manifest: Manifest | None = None
         self._changes_seen: int | None = None
@@ -71,16 +71,19 @@ class VectorFeed:
                 version=allowed[0].version,
                 model=self._shipped.name,
             )
-        for manifest in allowed:
-            if in_use and manifest.version <= in_use.version:
-                break
-            if self._suits(manifest) and (learned := self._catalog.load_or_skip(manifest)):
-                self._model = self._shipped  # frees the old tables before the new are built
-                return manifest, teach(self._shipped, learned, manifest.version)
+        after = in_use.version if in_use else SHIPPED_VERSION
+        newer = next(self._catalog.usable(lambda m: m.version > after and self._suits(m)), None)
+        if newer:
+            manifest, learned = newer
+            self._model = self._shipped  # frees the old tables before the new are built
+            return manifest, teach(self._shipped, learned, manifest.version)
         return (in_use, self._model) if in_use else (None, self._shipped)
 
-    def _suits(self, manifest: Manifest) -> bool:
-        return self._checksum in manifest.models or _is_heir(self._shipped, manifest)
+
+def suiting(model: Model) -> Callable[[Manifest], bool]:
+    """Tells whether a scorer with `model`, as loaded, may take a version."""
+    checksum = checksum_of(model)
+    return lambda manifest: checksum in manifest.models or _is_heir(model, manifest)
 
 
 def _is_heir(model: Model, manifest: Manifest) -> bool:

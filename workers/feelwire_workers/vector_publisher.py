@@ -44,7 +44,7 @@ class Publisher:
         return newest
 
     def current(self) -> tuple[Manifest, Learned] | None:
-        """The version that scorers are on, as of the last call to `newest`."""
+        """The newest whole version up to the pin, as of the last call to `newest`."""
         return self._catalog.in_use(self._base.checksum)
 
     def gate_again(self) -> None:

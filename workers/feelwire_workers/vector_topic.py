@@ -1,6 +1,7 @@
 """The `vectors` topic: each version's chunks and then its manifest, and the operator's pin."""
 
 import re
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import datetime
 from typing import Literal
@@ -76,12 +77,15 @@ class Catalog:
         versions = [v for v in self.manifests if self.pin is None or v <= self.pin]
         return [self.manifests[version] for version in sorted(versions, reverse=True)]
 
+    def usable(self, suits: Callable[[Manifest], bool]) -> Iterator[tuple[Manifest, Learned]]:
+        """The allowed versions that suit and are whole, each loaded when it is asked for."""
+        for manifest in filter(suits, self.allowed()):
+            if learned := self.load_or_skip(manifest):
+                yield manifest, learned
+
     def in_use(self, base: str) -> tuple[Manifest, Learned] | None:
-        """The newest allowed version that is whole, and was learned on `base`."""
-        for manifest in self.allowed():
-            if manifest.base == base and (learned := self.load_or_skip(manifest)):
-                return manifest, learned
-        return None
+        """The newest usable version of those that were learned on `base`."""
+        return next(self.usable(lambda manifest: manifest.base == base), None)
 
     def load_or_skip(self, manifest: Manifest) -> Learned | None:
         try:

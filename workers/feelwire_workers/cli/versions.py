@@ -1,9 +1,9 @@
 """`feelwire versions`: which learned vectors the scorers use."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from itertools import islice
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
@@ -13,17 +13,22 @@ from feelwire_workers.cli.options import Config, KafkaServers, State
 from feelwire_workers.cli.stored import stored_settings
 
 if TYPE_CHECKING:
-    from feelwire_workers.vector_topic import Catalog
+    from feelwire_workers.settings import Settings
+    from feelwire_workers.vector_topic import Catalog, Manifest
 
 
 def list_versions(state: State = None, kafka: KafkaServers = None, config: Config = None) -> None:
     """List the versions that are kept, newest first."""
-    with _catalog(config, state, kafka) as (catalog, withdrawn):
-        status = dict.fromkeys(_usable(catalog, withdrawn)[:1], "current") | {catalog.pin: "pinned"}
+    settings = stored_settings(config, state, kafka)
+    suits = _suiting(settings)
+    with _catalog(settings) as catalog:
+        status = {m.version: "current" for m, _ in islice(catalog.usable(suits), 1)}
+        if catalog.pin:
+            status[catalog.pin] = "pinned"
         rows = [
             {
                 "version": version,
-                "status": "withdrawn" if version in withdrawn else status.get(version),
+                "status": status.get(version) if suits(manifest) else "withdrawn",
                 "published": manifest.published_at.replace(microsecond=0),
                 "words": manifest.words,
                 "samples": manifest.samples,
@@ -43,15 +48,18 @@ def pin(
     config: Config = None,
 ) -> None:
     """Hold every scorer on one version. Learning goes on."""
-    with _catalog(config, state, kafka) as (catalog, withdrawn):
+    settings = stored_settings(config, state, kafka)
+    with _catalog(settings) as catalog:
+        manifest = catalog.manifests.get(version)
+        withdrawn = manifest and not _suiting(settings)(manifest)
         _pin(catalog, version)
-    if version in withdrawn:
+    if withdrawn:
         print("It has not passed the gate with this model, so an earlier serves.", file=sys.stderr)
 
 
 def unpin(state: State = None, kafka: KafkaServers = None, config: Config = None) -> None:
     """Let the scorers follow the newest version again."""
-    with _catalog(config, state, kafka) as (catalog, _):
+    with _catalog(stored_settings(config, state, kafka)) as catalog:
         catalog.set_pin(None)
     print("The scorers follow the newest version.", file=sys.stderr)
 
@@ -60,15 +68,19 @@ def roll_back(state: State = None, kafka: KafkaServers = None, config: Config = 
     """Pin the version before the current one."""
     from feelwire.errors import InvalidInputError
 
-    with _catalog(config, state, kafka) as (catalog, withdrawn):
-        versions = _usable(catalog, withdrawn)
+    settings = stored_settings(config, state, kafka)
+    with _catalog(settings) as catalog:
+        versions = [m.version for m, _ in islice(catalog.usable(_suiting(settings)), 2)]
         if not versions:
             raise InvalidInputError("the scorers are on the shipped vectors: nothing is earlier")
         _pin(catalog, versions[1] if len(versions) > 1 else 0)
 
 
-def _usable(catalog: "Catalog", withdrawn: set[int]) -> list[int]:
-    return [each.version for each in catalog.allowed() if each.version not in withdrawn]
+def _suiting(settings: "Settings") -> Callable[["Manifest"], bool]:
+    from feelwire.models import load_model
+    from feelwire_workers.vector_feed import suiting
+
+    return suiting(load_model(settings.model))
 
 
 def _pin(catalog: "Catalog", version: int) -> None:
@@ -77,18 +89,10 @@ def _pin(catalog: "Catalog", version: int) -> None:
 
 
 @contextmanager
-def _catalog(
-    config: Path | None, state: Path | None, kafka: str | None
-) -> Iterator[tuple["Catalog", set[int]]]:
-    """With the versions that have not passed the gate with the configured model."""
+def _catalog(settings: "Settings") -> Iterator["Catalog"]:
     from feelwire_workers.bus import open_bus
     from feelwire_workers.vector_topic import Catalog
 
-    settings = stored_settings(config, state, kafka)
-    model = settings.model if settings.model in ("fast", "accurate") else "custom"
     with closing(Catalog(open_bus(settings))) as catalog:
         catalog.catch_up()
-        yield (
-            catalog,
-            {v for v, manifest in catalog.manifests.items() if model not in manifest.gate},
-        )
+        yield catalog

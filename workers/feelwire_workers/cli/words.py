@@ -27,16 +27,19 @@ def words(
 
     from feelwire.learning.base import Base
     from feelwire.learning.glossary import Glossary
+    from feelwire.models import load_model
     from feelwire.targets import Target
     from feelwire_workers.bus import open_bus
+    from feelwire_workers.vector_feed import suiting
     from feelwire_workers.vector_topic import Catalog
     from feelwire_workers.watch import Watch
 
     settings = stored_settings(config, state, kafka)
-    base = Base.load(model or settings.model)
+    model = model or settings.model
+    base, suits = Base.load(model), suiting(load_model(model))
     with closing(Catalog(open_bus(settings))) as catalog:
         catalog.catch_up()
-        current = catalog.in_use(base.checksum)
+        current = next(catalog.usable(lambda m: m.base == base.checksum and suits(m)), None)
     glossary = Glossary(base, current[1] if current else None)
     if aliases is None:
         print_rows(list(map(asdict, glossary.entries(limit))), "No new words are in use yet.")
