@@ -154,6 +154,7 @@ def test_a_bad_element_spoils_only_itself_and_a_cut_array_is_reported(tmp_path):
         ("id,text\n1,a", {"text_column": "blurb"}, "no column 'blurb'"),
         ("id,text\n1,a", {"date_column": "when"}, "no column 'when'"),
         ("id,review,comment\n1,a,b", {}, "both 'review' and 'comment'"),
+        ('date,blurb,comments\n2027-01-05,a,"1,200"\n2027-01-05,b,', {}, "'blurb'.*--text-column"),
         ("date,text\n01/02/2027,a", {}, "line 2.*--date-order"),
         ("text\na", {"timezone": "Mars/Base"}, "time zone"),
         ("text\na", {"encoding": "rot13"}, "encoding"),
@@ -168,6 +169,25 @@ def test_a_bad_element_spoils_only_itself_and_a_cut_array_is_reported(tmp_path):
 def test_what_cannot_be_told_is_asked_for(tmp_path, content, options, cause):
     with pytest.raises(InvalidInputError, match=cause):
         items_of(tmp_path, content, **options)
+
+
+def test_a_count_of_comments_is_not_the_text(tmp_path):
+    (draft,) = items_of(tmp_path, "Post,Comments,Shares\na,4,5")
+    assert draft.text == "a"
+
+
+@pytest.mark.parametrize(
+    ("header", "options", "warnings"),
+    [("Timestamp (ET)", {}, 1), ("Date", {}, 0), ("Datum", {"date_column": "none"}, 0)],
+)
+@pytest.mark.parametrize("date", ["1/14/2027 3:05 pm", "2027-01-14T15:05", "14.01.27"])
+def test_dates_under_an_unusual_name_are_pointed_out(
+    tmp_path, caplog, date, header, options, warnings
+):
+    content = table([["Version", header, "Text"], *[["1.2.30", date, "2027-01-14 was bad"]] * 2])
+    assert len(items_of(tmp_path, content, **options)) == 2
+    assert len(caplog.messages) == warnings
+    assert all("--date-column timestampet" in message for message in caplog.messages)
 
 
 def test_columns_named_by_flags(tmp_path):
@@ -201,6 +221,11 @@ def test_ids_that_a_spreadsheet_rounded_do_not_merge_posts(tmp_path):
         ("Wed Feb 03 2027 17:30:00 GMT+0100 (Central European Standard Time)", {}),
         ("4:30 PM · Feb 3, 2027", {}),
         ("February 3, 2027 at 17:30", {"timezone": "Europe/Paris"}),
+        ("2027/02/03 10:30:00 AM CST", {"timezone": "America/Chicago"}),
+        ("3 Feb 2027 22:00 IST", {"timezone": "Asia/Kolkata"}),
+        ("2027-02-03 16.30", {}),
+        ("3.2.2027 16.30.00", {}),
+        ("16:30 03.02.27", {}),
         ("1801672200", {}),
         ("1801672200000", {}),
         ("46421.6875", {}),

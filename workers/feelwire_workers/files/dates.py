@@ -15,6 +15,8 @@ _YEAR_LAST = re.compile(r"(?<![\d/.:-])(\d\d?)(\. | [/-] |[/. -])(\d\d?)\2(?:\d{
 # A name before an offset makes dateutil flip its sign. JavaScript puts one after it, and X's own
 # pages put a dot between the time and the date.
 _NOISE = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|(?<=[+-]\d{4}) \(.*\)$|· ")
+# Finland's and Denmark's 16.30, which Python would read as a fraction of a second past 16:00.
+_DOTTED_TIME = re.compile(r"(\d{4}|-\d\d) (\d\d?)\.(\d\d)(?:\.(\d\d))?$")
 # Abbreviations that mean one thing. CST, IST and BST each name several zones.
 _ZONE_HOURS = {
     "EST": -5,
@@ -43,6 +45,10 @@ class DateReader:
             raise InvalidInputError(
                 f"there is no time zone {options.timezone!r}: give a name like Europe/London"
             ) from None
+        self._offsets = {name: hours * 3600 for name, hours in _ZONE_HOURS.items()}
+        for month in (1, 7):  # the chosen zone's own abbreviations, in winter and in summer
+            time = datetime(2025, month, 1, tzinfo=self._zone)
+            self._offsets[f"{time:%Z}"] = (time.utcoffset() or timedelta()) // timedelta(seconds=1)
 
     def read(self, value: object) -> datetime:
         try:
@@ -63,6 +69,8 @@ class DateReader:
             raise ValueError(text)
         if _NUMBER.fullmatch(text):
             return _from_number(float(text.replace(",", ".")))
+        if "." in text[-3:]:
+            text = _DOTTED_TIME.sub(lambda t: f"{t[1]} {t[2]}:{t[3]}:{t[4] or '00'}", text)
         with suppress(ValueError):
             return datetime.fromisoformat(text)
         from dateutil import parser
@@ -71,8 +79,18 @@ class DateReader:
             _NOISE.sub("", text),
             default=datetime.min,  # so that a date with no year is refused
             dayfirst=self._order_of(text) == "dmy",
-            tzinfos=_offset,
+            tzinfos=self._offset,
         )
+
+    def _offset(self, name: str | None, seconds: int | None) -> int | None:
+        if name is None or seconds is not None:
+            return seconds
+        if name not in self._offsets:
+            raise InvalidInputError(
+                f"the time zone {name!r} is unknown or ambiguous: give the --timezone that it "
+                "stands for, such as America/Chicago, or write an offset like +01:00"
+            )
+        return self._offsets[name]
 
     def _order_of(self, text: str) -> DateOrder | None:
         if not (found := _YEAR_LAST.search(text)):
@@ -104,13 +122,3 @@ def _from_number(number: float) -> datetime:
         if 3e8 < number / per_second < 4.2e9:
             return datetime.fromtimestamp(number / per_second, UTC)
     raise ValueError(number)
-
-
-def _offset(name: str | None, seconds: int | None) -> int | None:
-    if name is None or seconds is not None:
-        return seconds
-    if name not in _ZONE_HOURS:
-        raise InvalidInputError(
-            f"the time zone {name!r} is unknown or ambiguous: write an offset like +01:00"
-        )
-    return _ZONE_HOURS[name] * 3600

@@ -1,6 +1,7 @@
 """Tables, from CSV or a workbook: finding the header, and naming each row's cells."""
 
 import csv
+import logging
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,6 +23,11 @@ _VALUE_REPEATS = 3
 _ROWS_COMPARED = 5
 _ROW_NAME = re.compile(r'"\d+"')
 _SEPARATORS = ",;\t|"
+_COUNTS = {"tweets", "posts", "messages", "comments", "reviews"}
+_NUMBER = re.compile(r"[\s-]*\d[\d\s,.-]*")
+_DATE = re.compile(r"(\d{4}|\d\d?)[-/]\d\d?[-/]\d\d|\d\d?\.\d\d?\.\d{4}|(\d\d\.){2}\d\d(?!\S)")
+
+log = logging.getLogger(__name__)
 
 Cells = tuple[int, Sequence[str]]
 
@@ -44,6 +50,11 @@ class Header(NamedTuple):
 def find_header(rows: Sequence[Sequence[str]], options: FileOptions) -> Header | None:
     """The row that names a text column, below any titles."""
     named = [[plain_name(cell[:200]) for cell in row] for row in rows]
+    for index, names in enumerate(named):  # "Comments" above numbers says how many there are
+        for at in (at for at, name in enumerate(names) if name in _COUNTS):
+            below = "".join(cell for row in rows[index + 1 :] for cell in row[at : at + 1])
+            if _NUMBER.fullmatch(below) and not options.text_column:
+                names[at] = ""
     # A word that recurs down a column is a value, like "text" or "user" in a chat's export.
     seen = Counter(cell for names in set(map(tuple, named)) for cell in enumerate(names))
     found = [
@@ -95,7 +106,9 @@ def named_rows(
     records: Iterable[Cells | BadRow], header: Header, options: FileOptions
 ) -> Iterator[Row | BadRow]:
     names = header.names
-    text_at = names.index(find_columns(names, options).text)
+    columns = find_columns(names, options)
+    text_at = names.index(columns.text)
+    undated = not (columns.date or options.date_column)
     for record in records:
         if isinstance(record, BadRow):
             yield record
@@ -107,7 +120,21 @@ def named_rows(
             reason = f"the row has {len(cells)} cells and the header {len(names)}: check its quotes"
             yield BadRow(reason, repr(list(cells)), line)
         elif not _repeats(cells, names, text_at):
+            if undated:
+                _point_out_dates(names, cells, columns.text)
+                undated = False
             yield Row(line, dict(zip(names, chain(cells, [""] * len(names)), strict=False)))
+
+
+def _point_out_dates(names: list[str], cells: Sequence[str], text: str) -> None:
+    """They may be birthdays, so they are not taken without being named."""
+    for name, cell in zip(names, cells, strict=False):
+        if name not in ("", text) and _DATE.match(cell):
+            log.warning(
+                "No column has a date's usual name, so posts are dated now. For dates like "
+                f"{cell[:30]!r}, give --date-column {name}."
+            )
+            return
 
 
 def _has_row_names(lines: Sequence[str], separator: str, width: int) -> bool:
