@@ -134,6 +134,29 @@ def test_the_offsets_of_a_cause_count_an_opening_apostrophe(file):
     assert example.text[slice(*example.cause)] == "late"
 
 
+@pytest.mark.parametrize("mentions", ["@pexo", "['pexo']", "3"])
+def test_an_exports_other_columns_are_left_alone(file, caplog, mentions):
+    path = file(f"Date,Published,Text,Mentions,Sentiment\n,2027-01-05,Hi Pexo,{mentions},Neutral")
+    ((example,), _) = read_labelled(InputFile(path), LabelColumns(track="Pexo"))
+    assert (example.spans, caplog.messages) == (((3, 7),), [])
+
+
+def test_corrections_in_a_column_that_is_not_read_are_pointed_out(file, caplog):
+    path = file("text,polarity,My verdict\na,neutral,\nb,neutral,Negative\nc,neutral,positive")
+    read_labelled(InputFile(path), LabelColumns(label="polarity"))
+    assert not caplog.messages
+    read_labelled(InputFile(path), LabelColumns())
+    (message,) = caplog.messages
+    assert "--label-column myverdict" in message
+
+
+@pytest.mark.parametrize(("written", "typed"), ["'\u2019", "\u2019'"])
+def test_a_cause_may_be_typed_with_either_apostrophe(file, written, typed):
+    path = file(f"text,label,cause\nSad it won{written}t start,negative,won{typed}t start")
+    ((example,), _) = read_labelled(InputFile(path), LabelColumns())
+    assert example.cause == (7, 18)
+
+
 def test_a_target_is_one_however_it_is_written(file):
     rows = "".join(f"\nCafé,{name},neutral" for name in ("Café", "CAFE", "@cafe"))
     scores = json.loads(run("eval", file(f"text,target,label{rows}"), "--model", "fast", "--json"))
@@ -151,6 +174,8 @@ def test_a_target_is_one_however_it_is_written(file):
             "text,target,label\nPexo ok,Pexo,neutral\nPexo ok,,neutral",
             "line 3: the target is empty",
         ),
+        ("text,label,sentiment\nok,Delivery,neutral", "'delivery'.*--label-column"),
+        ("text,target,label\n@PexoHelp,Pexo,neutral", "as the text has it"),
         ("text,target,mood\nPexo ok,Pexo,neutral", "--label-column"),
         ("text,label,emotion\nok,neutral,calm", "line 2: the emotion 'calm'"),
         ("text,label,cause\nit broke,negative,it is broken", "line 2: the cause"),

@@ -1,5 +1,6 @@
 """A user's labelled rows, for `feelwire eval` and `feelwire train`."""
 
+import logging
 import re
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ from feelwire.records import (
 )
 from feelwire.targets import Matcher
 from feelwire.training.datasets import Example
-from feelwire_workers.files.columns import BLANKS, find_columns, plain_name
+from feelwire_workers.files.columns import BLANKS, NO_COLUMN, find_columns, plain_name
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.files.rows import BadRow, Row, read_rows
 from feelwire_workers.files.spreadsheets import text_cell
@@ -35,6 +36,9 @@ _TARGET_COLUMNS = ("target", "brand", "entity", "topic", "aspect")
 _SPAN_COLUMNS = ("spans", "mentions")
 _WORDS = {name: label for label in POLARITIES for name in (label, label[:3])}
 _NUMBERS: dict[str, Polarity] = {"-1": "negative", "0": "neutral", "1": "positive"}
+_OFFSETS = re.compile(r"\[\s*[\[(]")
+
+log = logging.getLogger(__name__)
 
 
 class LabelColumns(NamedTuple):
@@ -55,12 +59,18 @@ def read_labelled(file: InputFile, columns: LabelColumns) -> Labelled:
     found = Labelled([], [])
     problems: list[str] = []
     numbers: dict[str, int] = {}
+    rivals: dict[str, str] = {}
+    file.options = file.options._replace(date_column=NO_COLUMN)
     for row in read_rows(file):
         try:
             if isinstance(row, BadRow):
                 raise InvalidInputError(row.reason)
-            label = _cell(row, _column(row, columns.label, _LABEL_COLUMNS, "label"))
-            label = label.lower().replace("−", "-").removeprefix("+").removesuffix(".0")
+            column = _column(row, columns.label, _LABEL_COLUMNS, "label")
+            if not columns.label and column != "label":
+                rivals |= {name: column for name in _with_polarity(row) if name != column}
+            label = (
+                _cell(row, column).lower().replace("−", "-").removeprefix("+").removesuffix(".0")
+            )
             if label in _NUMBERS:
                 numbers.setdefault(label, row.line)
             found.examples.append(_example(row, _polarity(label), file, columns))
@@ -79,11 +89,18 @@ def read_labelled(file: InputFile, columns: LabelColumns) -> Labelled:
         )
     if not found.examples:
         raise InvalidInputError(f"{file.name} has no rows")
+    for rival, column in rivals.items():  # scored on its own answers, a model is never wrong
+        log.warning(f"The labels are from {column!r}. For the others, give --label-column {rival}.")
     return found
 
 
+def _with_polarity(row: Row) -> list[str]:
+    names = (name for name in row.fields if name not in ("text", "cue", "cause"))
+    return [name for name in names if _cell(row, name).lower() in POLARITIES]
+
+
 def _example(row: Row, label: Polarity, file: InputFile, columns: LabelColumns) -> Example:
-    options = file.options._replace(id_column="none", date_column="none", author_column="none")
+    options = file.options._replace(id_column=NO_COLUMN, author_column=NO_COLUMN)
     text = row.fields[find_columns(row.fields, options).text]
     if not isinstance(text, str) or not text.strip():
         raise InvalidInputError("the text is empty")
@@ -129,7 +146,9 @@ def _polarity(label: str) -> Polarity:
     if polarity := _WORDS.get(label) or _NUMBERS.get(label):
         return polarity
     said = f"the label {label[:40]!r} is unknown" if label else "the label is empty"
-    raise InvalidInputError(f"{said}: give negative, neutral or positive")
+    raise InvalidInputError(
+        f"{said}: give negative, neutral or positive, or another --label-column"
+    )
 
 
 def _emotion(name: str) -> Emotion | None:
@@ -147,7 +166,9 @@ def _mentions(row: Row, text: str, target: str) -> tuple[Span, ...]:
             return spans
     if matches := _matcher(target).find(text):
         return matches[0].mentions
-    raise InvalidInputError(f"the target {target[:60]!r} is not in the text")
+    raise InvalidInputError(
+        f"the target {target[:60]!r} is not in the text: write it as the text has it"
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -167,6 +188,7 @@ def _cause(row: Row, text: str) -> Span | None:
         if words.lower() in BLANKS:
             return None
         pattern = r"\s+".join(map(re.escape, words.split()))
+        pattern = re.sub("['\u2019]", "['\u2019]", pattern)
         if not (found := re.search(pattern, text, re.IGNORECASE)):
             raise InvalidInputError(f"the cause {words[:60]!r} is not in the text, word for word")
         start, end = found.span()
@@ -180,7 +202,10 @@ def _spans(row: Row, column: str) -> list[Span]:
 
 
 def _has_spans(row: Row, column: str) -> bool:
-    return _cell(row, column).lower() not in (*BLANKS, "[]")
+    cell = _cell(row, column)
+    if column == "mentions":  # in other programs' exports, it holds handles or a count
+        return bool(_OFFSETS.match(cell))
+    return cell.lower() not in (*BLANKS, "[]")
 
 
 def _converted(value: object, kind: Any, column: str) -> Any:
