@@ -1,8 +1,9 @@
 """The watchlist: what to track, whose posts to leave out, and how to alert."""
 
+import re
 import tomllib
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 from urllib.parse import urlsplit
 
 import msgspec
@@ -15,6 +16,8 @@ from feelwire.targets import Matcher, Target
 Sensitivity = Literal["low", "normal", "high"]
 
 _LISTS = ("aliases", "handles", "hashtags", "cashtags", "exclude", "ignore_authors")
+_BETWEEN_TAGS = re.compile(r"(?<=\w)\s+(?=[@#$]\w)")
+_PROFILE_LINK = re.compile(r"^https?://[^/]+/(?:profile/)?@?([\w.-]+)/?(?:\?.*)?$")
 
 
 class Alerting(Struct, frozen=True):
@@ -74,7 +77,10 @@ def parse_watchlist(text: str, names: Iterable[str] = ()) -> Watchlist:
     try:
         document = _plain_keys(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InvalidInputError(f"it is not valid TOML: {error}") from None
+        raise InvalidInputError(
+            f"it is not valid TOML: {error}; begin each target with [[target]], then write lines "
+            'like name = "Acme", with straight quotes, or muted = true'
+        ) from None
     if str(document.pop("version", 1)) != "1":
         raise InvalidInputError("its version must be 1")
     tables = document.pop("target" if "target" in document else "targets", [])
@@ -93,6 +99,10 @@ def _entry(number: int, table: object) -> Entry:
         if key not in Entry.__struct_fields__:
             known = ", ".join(Entry.__struct_fields__)
             raise InvalidInputError(f"{where} has an unknown key {key!r}; the keys are {known}")
+        if key in _LISTS and isinstance(fields[key], str):
+            raise InvalidInputError(f'{where}: {key} must be a list; write ["one", "two"]')
+    if fields.get("sensitivity", "normal") not in get_args(Sensitivity):
+        raise InvalidInputError(f"{where}: the sensitivity must be low, normal or high")
     try:
         entry = msgspec.convert(fields, Entry, strict=False)
     except msgspec.ValidationError as error:
@@ -117,7 +127,11 @@ def _tidy(key: str, value: Any) -> Any:
     if key in _LISTS:
         if isinstance(value, str) and "," in value:
             return value  # one term or several? It is refused as not a list.
-        return [_tidy("name", item) for item in (value if isinstance(value, list) else [value])]
+        terms = [_tidy("name", item) for item in (value if isinstance(value, list) else [value])]
+        if key in ("handles", "hashtags", "cashtags") and all(type(term) is str for term in terms):
+            # As they are pasted: "#one #two", or the link to a profile.
+            return [_PROFILE_LINK.sub(r"\1", tag) for t in terms for tag in _BETWEEN_TAGS.split(t)]
+        return terms
     if key in ("name", "id") and type(value) is int:
         return str(value)
     if isinstance(value, str):

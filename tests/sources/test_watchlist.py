@@ -49,8 +49,10 @@ def test_an_author_is_ignored_for_its_target_alone(author, left):
         ('[target]\nname = "Acme"', r"\[\[target\]\]"),
         ("[[target]]\nmuted = true", "target 1.*name"),
         ('[[target]]\nname = "A"\nalias = ["B"]', "unknown key 'alias'"),
-        ('[[target]]\nname = "A"\naliases = "B, C"', "array"),
-        ('[[target]]\nname = "A"\nsensitivity = "max"', "sensitivity"),
+        ('[[target]]\nname = "A"\naliases = "B, C"', r'aliases.*write \["one", "two"\]'),
+        ("[[target]]\nname = \u201cAcme\u201d", "line 2.*straight quotes"),
+        ("Acme\nGlobex", r"\[\[target\]\]"),
+        ('[[target]]\nname = "A"\nsensitivity = "max"', "sensitivity.*low, normal or high"),
         ('[[target]]\nname = "A"\nwebhook = "ftp://secret"', "address$"),
         ('[[target]]\nname = "A"\n[[target]]\nname = "a"', "same id"),
     ],
@@ -58,6 +60,19 @@ def test_an_author_is_ignored_for_its_target_alone(author, left):
 def test_faults_are_named(text, cause):
     with pytest.raises(InvalidInputError, match=cause):
         parse_watchlist(text)
+
+
+@pytest.mark.parametrize(
+    ("line", "post"),
+    [
+        ('handles = ["https://x.com/AcmeHelp?s=21"]', "hi @acmehelp"),
+        ('handles = "https://bsky.app/profile/acme.example/"', "hi @acme.example"),
+        ('handles = ["@one @two"]', "hi @one"),
+        ('hashtags = "#one  #two"', "so #two"),
+    ],
+)
+def test_pasted_handles_and_tags_match(line, post):
+    assert parse_watchlist(f'[[target]]\nname = "Plum"\n{line}').matcher.find(post)
 
 
 def settled(watch):
