@@ -16,7 +16,7 @@ from feelwire.errors import InvalidInputError
 from feelwire.models import load_model
 from feelwire.records import Post
 from feelwire.targets import Matcher
-from feelwire_workers.files import judging
+from feelwire_workers.files import judging, remembering
 from feelwire_workers.files.writers import CSV_COLUMNS, encoder_of
 from tests.sources.support import json_lines, v1
 
@@ -115,7 +115,7 @@ def test_repeated_texts_and_several_processes_give_what_the_library_does(monkeyp
     ]
     batches = [posts[at : at + 3] for at in range(0, 60, 3)]
     monkeypatch.setattr(judging, "ALONE_SECONDS", 1e-9)
-    monkeypatch.setattr(judging, "_REMEMBERED", 3)
+    monkeypatch.setattr(remembering, "_REMEMBERED", 3)
     encode = encoder_of(kind)
     judged = judging.judge_batches(batches, partial(load_model, "fast"), encode, cores)
     expected = Analyzer("fast").analyze_many(posts, ["Acme", "Globex"])

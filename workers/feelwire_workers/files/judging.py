@@ -2,18 +2,19 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 
 import msgspec
 
 from feelwire.analyzer import Analyzer
 from feelwire.errors import InvalidInputError
-from feelwire.models.base import Model, Question, Verdict
+from feelwire.models.base import Model
 from feelwire.records import Post
 from feelwire_workers.files.helper import Helper, Work
+from feelwire_workers.files.remembering import Remembering
 from feelwire_workers.files.writers import Encode
 
 ALONE_SECONDS = 1.0
@@ -21,7 +22,6 @@ ALONE_SECONDS = 1.0
 
 _QUEUED = 2  # batches for each helper
 _HELD_BACK = 16  # judged batches that wait for an earlier one
-_REMEMBERED = 30_000  # texts
 
 _unpack = msgspec.msgpack.Decoder(list[Post]).decode
 
@@ -84,29 +84,8 @@ def _start_helping(load: Callable[[], Model], encode: Encode) -> Work:
 
 class _Judge:
     def __init__(self, load: Callable[[], Model], encode: Encode) -> None:
-        self._analyzer, self._encode = Analyzer(_Remembering(load())), encode
+        self._analyzer, self._encode = Analyzer(Remembering(load())), encode
 
     def __call__(self, posts: list[Post]) -> bytes:
         judged = self._analyzer.judge([(post, post.matches or (None,)) for post in posts])
         return self._encode(chain.from_iterable(judged))
-
-
-class _Remembering:
-    """A model that judges a text once, however often it is reposted."""
-
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        # Not `Recent`, whose two calls for each text show beside the fast model.
-        self._verdicts: dict[int, tuple[Verdict, ...]] = {}
-        self.name = model.name
-
-    def judge(self, questions: Sequence[Question]) -> list[Verdict]:
-        known = self._verdicts
-        if len(known) > _REMEMBERED:
-            known.clear()
-        keys = [hash((text, *targets)) for text, targets in questions]
-        new = {key: q for key, q in zip(keys, questions, strict=True) if key not in known}
-        verdicts = iter(self._model.judge(list(new.values())) if new else ())
-        for key, (_, targets) in new.items():
-            known[key] = tuple(islice(verdicts, len(targets)))
-        return [verdict for key in keys for verdict in known[key]]

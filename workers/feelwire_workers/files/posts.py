@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
@@ -14,7 +14,7 @@ from feelwire_workers.files.columns import BLANKS, Columns, find_columns, plain_
 from feelwire_workers.files.dates import AmbiguousDateError, DateReader
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.files.options import FileOptions
-from feelwire_workers.files.rows import Row, json_row, read_with
+from feelwire_workers.files.rows import Row, json_fields, plain_names, read_with
 from feelwire_workers.incoming import BadRow, Draft, Item, Notice, may_be_english
 from feelwire_workers.payloads import bluesky, x
 from feelwire_workers.payloads.decoding import ShapeError, decode
@@ -49,26 +49,27 @@ def read_items(file: InputFile) -> Iterator[Item]:
 
 class _Reader:
     def __init__(self, options: FileOptions) -> None:
-        self._columns = lru_cache(maxsize=64)(partial(find_columns, options=options))
+        self._options = options
+        self._columns = lru_cache(maxsize=64)(self._find_columns)
+        self._own_columns = lru_cache(maxsize=64)(self._columns_if_own)
         self._dates = DateReader(options)
         self._occurrences: Recent[str, int] = Recent(100_000)
-        self._only_own_rows = options.text_column is not None
-        self._last_was_own = False
+        self._expecting_own = options.text_column is not None
 
     def from_json(self, line: int, text: str) -> Iterable[Item]:
         """Lines are nearly always of one kind, so expecting the last one's saves decoding twice."""
-        if self._last_was_own or self._only_own_rows:
-            row = json_row(line, text)
-            if self._only_own_rows or _TELLING_KEYS.isdisjoint(row.fields):
-                return self.from_row(row)
-            self._last_was_own = False
+        if self._expecting_own:
+            fields = json_fields(text)
+            if columns := self._own_columns(tuple(fields)):
+                return self._from_fields(line, fields, columns)
+            self._expecting_own = False
         try:
             found = decode(_OBJECT, text)
         except ShapeError:
-            row = json_row(line, text)
-            if _is_damaged_payload(row):
+            fields = json_fields(text)
+            if _is_damaged_payload(fields):
                 raise
-            return self.from_row(row)
+            return self.from_row(Row(line, fields))
         if x.is_from_x(found):
             items = x.items(found)
             for item in items:
@@ -77,38 +78,50 @@ class _Reader:
             return items
         if found.text is None and (found.did or found.frame in ("message", "error")):
             return [bluesky.item(decode(bluesky.EVENT, text))]
-        self._last_was_own = True
-        return self.from_row(json_row(line, text))
+        self._expecting_own = True
+        return self.from_row(Row(line, json_fields(text)))
 
     def from_row(self, row: Row) -> Iterable[Item]:
-        fields = row.fields
-        columns = self._columns(tuple(fields))
-        text = fields[columns.text]
+        return self._from_fields(row.line, row.fields, self._columns(tuple(row.fields)))
+
+    def _find_columns(self, names: tuple[str, ...]) -> Columns:
+        """By the names that the row has, so that no row needs renaming."""
+        written = plain_names(names)
+        return Columns._make(
+            name and written[name] for name in find_columns(written, self._options)
+        )
+
+    def _columns_if_own(self, names: tuple[str, ...]) -> Columns | None:
+        own = self._options.text_column is not None or _TELLING_KEYS.isdisjoint(plain_names(names))
+        return self._columns(names) if own else None
+
+    def _from_fields(self, line: int, fields: dict[str, Any], columns: Columns) -> Iterable[Item]:
+        text_key, id_key, date_key, time_key, author_key, language_key = columns
+        text = fields[text_key]
         if not isinstance(text, str):
-            raise InvalidInputError(f"its {columns.text} must be text, not {str(text)[:40]}")
+            raise InvalidInputError(f"its {text_key} must be text, not {str(text)[:40]}")
         if not text.strip():  # a row of totals, or a post that is only a picture
             return (Notice(),)
-        created_at = self._date(row, columns) if columns.date else None
-        author = _label(fields[columns.author]) if columns.author else None
-        post_id = _id(fields[columns.id]) if columns.id else None
+        hour = fields[time_key] if time_key else None
+        created_at = self._date(line, fields[date_key], hour) if date_key else None
+        author = _label(fields[author_key]) if author_key else None
+        post_id = _id(fields[id_key]) if id_key else None
         if post_id is None or ("+" in post_id and _ROUNDED_NUMBER.fullmatch(post_id)):
             post_id = self._derived_id(f"{post_id} {created_at} {author} {text}")
-        draft = Draft(SOURCE, post_id, text, created_at, author_name=author)
-        if columns.language:
-            draft.english = _may_be_english((_label(fields[columns.language]) or "")[:200])
+        draft = Draft(SOURCE, post_id, text, created_at, None, author)
+        if language_key:
+            draft.english = _may_be_english((_label(fields[language_key]) or "")[:200])
         return (draft,)
 
-    def _date(self, row: Row, columns: Columns) -> datetime | None:
-        value = row.fields[columns.date or ""]
+    def _date(self, line: int, value: Any, hour: Any) -> datetime | None:
         if _label(value) is None:
             return None
-        hour = row.fields[columns.time] if columns.time else None
         if _label(hour) and ":" in str(hour) and ":" not in str(value):
             value = f"{value} {hour}"
         try:
             return self._dates.read(value)
         except AmbiguousDateError as error:
-            raise AmbiguousDateError(f"line {row.line}: {error}") from None
+            raise AmbiguousDateError(f"line {line}: {error}") from None
 
     def _derived_id(self, content: str) -> str:
         """The same wherever the row stands. Equal rows are different people saying one thing."""
@@ -117,9 +130,10 @@ class _Reader:
         return digest if count == 1 else f"{digest}-{count}"
 
 
-def _is_damaged_payload(row: Row) -> bool:
-    keys = _PLATFORM_KEYS.intersection(row.fields)
-    return bool(keys - {"data"} if "text" in row.fields else keys)
+def _is_damaged_payload(fields: dict[str, Any]) -> bool:
+    names = plain_names(fields)
+    keys = _PLATFORM_KEYS.intersection(names)
+    return bool(keys - {"data"} if "text" in names else keys)
 
 
 @lru_cache(maxsize=1024)

@@ -11,10 +11,11 @@ from feelwire_workers.files.columns import plain_name
 from feelwire_workers.files.lines import Numbered, json_values, numbered_lines
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.files.tables import Row, csv_rows
+from feelwire_workers.files.wrapped import unwrapped
 from feelwire_workers.incoming import BadRow
 from feelwire_workers.payloads.decoding import decode
 
-__all__ = ["BadRow", "Row", "json_row", "read_rows", "read_with"]
+__all__ = ["BadRow", "Row", "json_fields", "plain_names", "read_rows", "read_with"]
 
 T = TypeVar("T")
 
@@ -24,7 +25,7 @@ _plain_key = lru_cache(maxsize=1024)(plain_name)
 
 def read_rows(file: InputFile) -> Iterator[Row | BadRow]:
     """Each row with its line number, or why it cannot be read. Empty rows are left out."""
-    return read_with(file, lambda row: [row], lambda line, text: [json_row(line, text)])
+    return read_with(file, lambda row: [row], _json_rows)
 
 
 def read_with(
@@ -41,8 +42,11 @@ def read_with(
             entries = workbook_rows(stream, file.options)
         elif kind == "csv":
             entries = csv_rows(numbered_lines(file.text(stream)), file.options)
+        elif kind == "lines":
+            entries = numbered_lines(file.text(stream))
         else:
-            entries = (json_values if kind == "json" else numbered_lines)(file.text(stream))
+            values = (json_values if kind == "json" else numbered_lines)(file.text(stream))
+            entries = unwrapped(values, file.options)
         for entry in entries:
             try:
                 if isinstance(entry, tuple):
@@ -67,13 +71,24 @@ def read_with(
                 yield BadRow(str(error), raw, line)
 
 
-def json_row(line: int, text: str) -> Row:
+def json_fields(text: str) -> dict[str, Any]:
+    """By their names as they are written."""
     value = decode(_ANY, text)
     if isinstance(value, dict):
-        return Row(line, {_plain_key(key[:200]): field for key, field in value.items()})
+        return value
     if isinstance(value, str):
-        return Row(line, {"text": value})
+        return {"text": value}
     raise InvalidInputError("a row must be a JSON object")
+
+
+def plain_names(names: Iterable[str]) -> dict[str, str]:
+    """How each plain name is written."""
+    return {_plain_key(name[:200]): name for name in names}
+
+
+def _json_rows(line: int, text: str) -> list[Row]:
+    fields = json_fields(text)
+    return [Row(line, {plain: fields[name] for plain, name in plain_names(fields).items()})]
 
 
 def _check_decoded(text: str, file: InputFile) -> None:

@@ -12,6 +12,7 @@ from feelwire_workers.incoming import BadRow, Draft, Item
 from feelwire_workers.sources.inbox import Inbox
 from feelwire_workers.sources.selection import match
 
+_MATCHED_AT_ONCE = 256
 _BATCH_POSTS = 1024
 _BATCH_CHARACTERS = 500_000
 _LULL_SECONDS = 0.1
@@ -48,13 +49,8 @@ class RowsToScore:
         batch: list[Post] = []
         size = 0
         try:
-            for item in items:
-                if isinstance(item, BadRow):
-                    self._warn(item)
-                    self.outcomes["invalid"] += 1
-                elif not isinstance(item, Draft):
-                    self.outcomes["not_a_post"] += 1
-                elif post := self._post(item, now):
+            for drafts in self._drafts(items):
+                for post in self._posts(drafts, now):
                     batch.append(post)
                     size += len(post.text) * len(post.matches or (None,))  # each opinion holds it
                     if len(batch) >= _BATCH_POSTS or size >= _BATCH_CHARACTERS:
@@ -66,16 +62,40 @@ class RowsToScore:
         if batch:
             yield batch
 
-    def _post(self, draft: Draft, now: datetime) -> Post | None:
-        matches, refusal = match(draft, self._watchlist)
-        if not matches and (self._watchlist.entries or not draft.english or not draft.text.strip()):
-            self.outcomes[refusal] += 1
-            return None
-        self.outcomes["scored"] += 1
-        return Post(
-            source=draft.source,
-            id=draft.repost_id or draft.id,
-            text=draft.text,
-            created_at=draft.reposted_at or draft.created_at or now,
-            matches=matches,
-        )
+    def _drafts(self, items: Iterable[Item | FileDrained]) -> Iterator[list[Draft]]:
+        """Several at a time: each step runs faster over a list than in turns with the others."""
+        drafts: list[Draft] = []
+        try:
+            for item in items:
+                if isinstance(item, Draft):
+                    drafts.append(item)
+                    if len(drafts) >= _MATCHED_AT_ONCE:
+                        yield drafts
+                        drafts = []
+                elif isinstance(item, BadRow):
+                    self._warn(item)
+                    self.outcomes["invalid"] += 1
+                else:
+                    self.outcomes["not_a_post"] += 1
+        except Exception:
+            yield drafts
+            raise
+        yield drafts
+
+    def _posts(self, drafts: list[Draft], now: datetime) -> list[Post]:
+        watchlist, posts = self._watchlist, []
+        matched = [match(draft, watchlist) for draft in drafts]
+        for draft, (matches, refusal) in zip(drafts, matched, strict=True):
+            if matches or (not watchlist.entries and draft.english and draft.text.strip()):
+                post = Post(
+                    source=draft.source,
+                    id=draft.repost_id or draft.id,
+                    text=draft.text,
+                    created_at=draft.reposted_at or draft.created_at or now,
+                    matches=matches,
+                )
+                posts.append(post)
+            else:
+                self.outcomes[refusal] += 1
+        self.outcomes += Counter(scored=len(posts))
+        return posts
