@@ -55,6 +55,7 @@ SAVED = {
     "jsonl": "\ufeff" + json_lines([OBJECTS[0], "", OBJECTS[1]]),
     "array": json.dumps(OBJECTS),
     "indented array": json.dumps(OBJECTS, indent=2),
+    "under data": json.dumps({"schema": {}, "data": OBJECTS}),
     "indented objects": "\n".join(json.dumps(row, indent=2) for row in OBJECTS),
     "xlsx": workbook(notes=[["About"]], posts=[["Export"], [], HEADER, *ROWS]),
 }
@@ -249,6 +250,23 @@ def test_one_date_settles_the_order_and_a_time_column_is_joined(tmp_path):
     _, second, third = items_of(tmp_path, content)
     assert second.created_at == datetime(2027, 2, 3, 16, 30, tzinfo=UTC)
     assert "date order" in third.reason
+
+
+@pytest.mark.parametrize(
+    ("date", "time", "hour"),
+    [
+        ("2027-01-25", "3 PM", 15),
+        ("2027-01-25", "3p.m.", 15),
+        ("2027-01-25 00:00:00", "15:00", 15),
+        ("2027-01-25T00:00:00.000", "15:00:00", 15),
+        ("1/25/2027 12:00:00 AM", "3:00 PM", 15),
+        ("2027-01-25 10:00:00", "15:00", 10),
+        ("2027-01-25", "3 minutes", 0),
+    ],
+)
+def test_a_time_column_completes_a_date_without_one(tmp_path, date, time, hour):
+    (draft,) = items_of(tmp_path, f"Date,Time,Text\n{date},{time},a")
+    assert draft.created_at == datetime(2027, 1, 25, hour, tzinfo=UTC)
 
 
 def test_rows_keep_their_other_fields_and_line_numbers(tmp_path):
