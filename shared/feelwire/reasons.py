@@ -74,7 +74,7 @@ def group(vectors: Floats, weights: Floats, similarity: float = SIMILARITY) -> l
     Groups are joined by average linkage, so nobody must guess how many there are.
     """
     vectors = _without_theme(vectors)
-    labels = _linked(vectors, similarity) if len(vectors) > 1 else np.zeros(len(vectors), np.intp)
+    labels = _linked(vectors, similarity)
     sizes = np.bincount(labels, weights)
     groups = []
     for label in np.argsort(-sizes, kind="stable")[: min(MAX_GROUPS, np.count_nonzero(sizes))]:
@@ -82,11 +82,6 @@ def group(vectors: Floats, weights: Floats, similarity: float = SIMILARITY) -> l
         fit = vectors[rows] @ unit(weights[rows] @ vectors[rows])
         groups.append(rows[np.argsort(-fit.round(5), kind="stable")])
     return groups
-
-
-def warm_up() -> None:
-    """Loads all that grouping needs."""
-    _linked(shipped_space().embed(["one", "two"]), SIMILARITY)
 
 
 def novelty(vectors: Floats, usual: Floats) -> float:
@@ -116,10 +111,27 @@ def _without_theme(vectors: Floats) -> Floats:
 
 
 def _linked(vectors: Floats, similarity: float) -> Ints:
-    # Imported here because it takes a third of a second, and a scorer seldom raises an alert.
-    from scipy.cluster.hierarchy import fcluster, linkage
-    from scipy.spatial.distance import squareform
+    """Each row's group. A chain of nearest neighbours ends in two that are each other's: they join.
 
-    distances = np.maximum(1 - squareform(vectors @ vectors.T, checks=False), 0)
-    labels: Ints = fcluster(linkage(distances, "average"), 1 - similarity, "distance")
+    scipy finds the same groups no faster, and importing it would cost a scorer 25 MB and a pause.
+    """
+    cosines = vectors @ vectors.T  # between two groups, the mean
+    np.fill_diagonal(cosines, -np.inf)
+    labels, sizes = np.arange(len(vectors)), [1] * len(vectors)
+    for first in range(len(vectors)):
+        chain = [first]
+        while chain:
+            nearest = int(cosines[chain[-1]].argmax())
+            if cosines[chain[-1], nearest] < similarity:
+                chain.pop()
+            elif nearest not in chain[-2:-1]:
+                chain.append(nearest)
+            else:
+                gone, kept = sorted((chain.pop(), chain.pop()))  # the later one's turn is to come
+                sizes[kept] += sizes[gone]
+                share = sizes[gone] / sizes[kept]
+                mean = share * cosines[gone] + (1 - share) * cosines[kept]
+                cosines[kept] = cosines[:, kept] = mean
+                cosines[gone] = cosines[:, gone] = -np.inf
+                labels[labels == gone] = kept
     return labels

@@ -1,11 +1,14 @@
 """Grouping and comparing phrases. benchmarks/reasons.py measures the grouping on real ones."""
 
 import itertools
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+from scipy.cluster.hierarchy import fcluster, linkage
 
-from feelwire.reasons import group, novelty, shipped_space
+from feelwire.reasons import _linked, group, novelty, shipped_space
 from feelwire.training.labels import written_examples
 from tests.board.support import BAGS, HOLD
 
@@ -35,6 +38,25 @@ def test_a_reason_that_nearly_everyone_gives_stays_one_group():
     ways = ("card declined", "declined my card", "my payment was declined", "card got refused")
     declined = {" ".join(parts) for parts in itertools.product(ways, PLACES)}
     assert grouped([*sorted(declined), *HOLD]) == [declined, {*HOLD}]
+
+
+@pytest.mark.parametrize("phrases", [2, 20, 600])
+@pytest.mark.parametrize("similarity", [0.05, 0.23, 0.6])
+def test_the_groups_are_those_of_average_linkage(causes, phrases, similarity):
+    random = np.random.default_rng(phrases)
+    vectors = random.choice(random.choice(causes, phrases), phrases)  # with some that are the same
+    expected = fcluster(linkage(vectors, "average", "cosine"), 1 - similarity, "distance")
+    found = _linked(vectors, similarity)
+    assert np.array_equal(found == found[:, None], expected == expected[:, None])
+
+
+def test_grouping_costs_a_scorer_no_scipy():
+    code = """
+import sys
+from feelwire.reasons import group, np, shipped_space
+group(shipped_space().embed(["lost my bag", "lost our bags"]), np.ones(2))
+sys.exit("scipy" in sys.modules)"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.parametrize(("some", "usual"), [(8, 20), (30, 300), (200, 300)])

@@ -12,7 +12,7 @@ from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 
 from feelwire.errors import FeelwireError, InvalidInputError
-from feelwire.reasons import warm_up
+from feelwire.reasons import shipped_space
 from feelwire_workers.board.access import guard
 from feelwire_workers.board.api import router
 from feelwire_workers.store.base import Store
@@ -34,7 +34,7 @@ def create_app(store: Store, token: str | None) -> FastAPI:
     app = FastAPI(title="feelwire", version=version("feelwire"), docs_url=None, redoc_url=None)
     app.state.store, app.state.views = store, Views(store)
     app.include_router(router, dependencies=[Depends(guard(token))])
-    Thread(target=warm_up, daemon=True).start()  # before the first viewer has to wait for it
+    Thread(target=shipped_space, daemon=True).start()  # before the first viewer has to wait for it
 
     @app.get("/healthz", include_in_schema=False)
     async def alive() -> Response:
