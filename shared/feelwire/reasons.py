@@ -41,6 +41,7 @@ class PhraseSpace:
         self._table, self._scales = tensors["table"], tensors["table.scale"].copy()
         self._scales[[self._rows[word] for word in _AMOUNTS.split()]] *= _AMOUNT_WEIGHT
         self._phrase = lru_cache(maxsize=1 << 13)(self._phrase_vector)
+        self._word = lru_cache(maxsize=1 << 12)(self._word_vector)
 
     def embed(self, phrases: Sequence[str], target: str = "") -> Floats:
         """A unit row for each phrase. The target's own name is no reason, so it is left out."""
@@ -51,13 +52,14 @@ class PhraseSpace:
         return unit(sums)
 
     def _phrase_vector(self, phrase: str, own: frozenset[str]) -> Floats:
-        telling = sorted(set(words(phrase)) - own) or [phrase]
-        rows = [self._rows[word] for word in telling if word in self._rows]
-        vector: Floats = self._scales[rows, 0] @ self._table[rows]
-        return sum((self._unknown(word) for word in telling if word not in self._rows), vector)
+        first, *others = map(self._word, sorted(set(words(phrase)) - own) or [phrase])
+        return sum(others, first)
 
-    def _unknown(self, word: str) -> Floats:
-        """A new product's name has no neighbours, but is still the same as itself."""
+    def _word_vector(self, word: str) -> Floats:
+        if (row := self._rows.get(word)) is not None:
+            vector: Floats = self._scales[row] * self._table[row]
+            return vector
+        # A new product's name has no neighbours, but is still the same as itself.
         noise = hashlib.shake_128(word.encode(errors="replace")).digest(self._table.shape[1])
         direction = unit(np.frombuffer(noise, np.int8).astype(np.float32))
         return direction * np.float32(_UNKNOWN_WORD_LENGTH)
@@ -76,12 +78,11 @@ def group(vectors: Floats, weights: Floats, similarity: float = SIMILARITY) -> l
     vectors = _without_theme(vectors)
     labels = _linked(vectors, similarity)
     sizes = np.bincount(labels, weights)
-    groups = []
-    for label in np.argsort(-sizes, kind="stable")[: min(MAX_GROUPS, np.count_nonzero(sizes))]:
-        rows = np.flatnonzero(labels == label)
-        fit = vectors[rows] @ unit(weights[rows] @ vectors[rows])
-        groups.append(rows[np.argsort(-fit.round(5), kind="stable")])
-    return groups
+    heaviest = np.argsort(-sizes, kind="stable")[: min(MAX_GROUPS, np.count_nonzero(sizes))]
+    members = labels == heaviest[:, None]
+    fits = (unit((members * weights) @ vectors) @ vectors.T).round(5)
+    ranked = np.argsort(np.where(members, -fits, np.inf), kind="stable")
+    return [rows[:count] for rows, count in zip(ranked, members.sum(axis=1), strict=True)]
 
 
 def novelty(vectors: Floats, usual: Floats) -> float:

@@ -46,6 +46,8 @@ def test_piped_a_report_is_one_json_line_a_target(story, capsys):
     report(story.settings.state, until=datetime(2015, 3, 1, 12))
     acme = lines(capsys)[1]
     assert (acme["negative"], acme["alerts"]) == (58, [])
+    report(story.settings.state, since=datetime(2015, 3, 1, 12))
+    assert lines(capsys)[1]["negative"] == 120 - 58
 
 
 def test_the_table_shows_markup_as_text_and_drops_control_characters(story, capsys):

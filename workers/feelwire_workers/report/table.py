@@ -20,14 +20,13 @@ _SHOWN_LENGTH = 280
 _SIGNS: dict[Polarity, tuple[str, str]] = {"negative": ("-", "red"), "positive": ("+", "green")}
 
 
-def print_table(view: View, period: Period) -> None:
+def print_table(view: View, period: Period, heading: Period) -> None:
     reports = list(summaries(view, _busiest(view, period), period))
     alerts = view.alerts(None, period)
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 100)
     with console.capture() as captured:
-        console.print(
-            Text(f"\nFrom {_time(moment(period.start))} to {_time(moment(period.end))}\n", "dim")
-        )
+        start, end = (_time(moment(edge)) for edge in heading)
+        console.print(Text(f"\nFrom {start} to {end}\n", "dim"))
         console.print(_table(reports))
         if (quieter := len(view.targets) - len(reports)) > 0:
             console.print(f"And {quieter:,} targets with fewer posts: pipe the report for all.\n")
