@@ -199,14 +199,15 @@ def test_a_post_cannot_ping_anyone_in_slack(embedded_settings, hook):
     assert not any("<" in text or "@here" in text for text in texts)
 
 
-def test_slack_is_told_of_a_viral_post_without_rising_reasons(embedded_settings, hook):
+def test_slack_is_told_of_a_viral_post_s_reason_without_a_count(embedded_settings, hook):
     now = int(time.time())
     post = scored(now - HOUR, cause=BAGS[0])
     deployment = hooked(embedded_settings, hook, webhook_format="slack")
     deployment.record([*ordinary(now), post, *reposts(post, range(now - 300, now))], archive=False)
     ((_, body),) = hook.calls
-    headline, quoted = (block["text"]["text"] for block in body["blocks"] if "text" in block)
+    headline, why, quoted = (block["text"]["text"] for block in body["blocks"] if "text" in block)
     assert "reposted 300 times" in headline
+    assert why == f"Why:\n• {BAGS[0]}"
     assert BAGS[0] in quoted
 
 

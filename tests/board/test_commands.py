@@ -17,7 +17,7 @@ from feelwire.training.labels import written_examples
 from feelwire_workers.cli.report import report
 from feelwire_workers.demo.stream import read_stream
 from feelwire_workers.errors import FatalError
-from tests.board.support import BAGS, NOON, Deployment, ordinary, reposts, scored
+from tests.board.support import BAGS, NOON, Deployment, burst, ordinary, reposts, scored
 
 FEELWIRE = [sys.executable, "-m", "feelwire_workers"]
 
@@ -63,6 +63,12 @@ def test_a_viral_post_s_reason_has_no_count(embedded, capsys):
     embedded.record([*ordinary(NOON), post, *reposts(post, range(NOON, NOON + 900, 3))])
     report(embedded.settings.state, table=True)
     assert re.search(f"Why +{BAGS[0]}\n", capsys.readouterr().out)
+
+
+def test_an_alert_s_estimate_is_called_one_where_the_causes_are_exact(embedded, capsys):
+    embedded.record(ordinary(NOON) + burst(NOON, 900))
+    report(embedded.settings.state, table=True)
+    assert re.search(r"Why .* \(about \d+\)\n", capsys.readouterr().out)
 
 
 def test_of_many_targets_the_table_shows_the_busiest_and_a_pipe_gets_all(embedded, capsys):

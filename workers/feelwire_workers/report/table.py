@@ -12,6 +12,7 @@ from feelwire.periods import Period, moment
 from feelwire.records import Polarity
 from feelwire.view import View
 from feelwire.view.results import Incident
+from feelwire_workers.alerting.messages import reason_lines
 from feelwire_workers.files.writers import printable
 from feelwire_workers.report.summaries import Cause, Summary, summaries
 
@@ -73,7 +74,7 @@ def _causes(causes: list[Cause]) -> Table:
     grid = Table.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 1))
     for polarity, (sign, colour) in _SIGNS.items():
         for cause in [c for c in causes if c.polarity == polarity][:_CAUSES_SHOWN]:
-            count = _count(cause.posts, cause.estimated)
+            count = f"{'~' if cause.estimated else ''}{cause.posts:,}"
             grid.add_row(Text(sign, colour), _plain(cause.text).append(f" ({count})", "dim"))
     return grid
 
@@ -85,11 +86,8 @@ def _print_incident(console: Console, incident: Incident) -> None:
     details.add_row("What", incident.headline)
     if incident.emotion != "none":
         details.add_row("Emotion", incident.emotion)
-    for index, reason in enumerate(incident.reasons):
-        line = _plain(reason.text)
-        if incident.trigger == "surge":
-            line.append(f" ({_count(reason.posts, reason.estimated)})", "dim")
-        details.add_row("" if index else "Why", line)
+    for index, line in enumerate(reason_lines(incident)):
+        details.add_row("" if index else "Why", _plain(line))
     for index, post in enumerate(incident.examples):
         details.add_row("" if index else "Posts", _plain(f'"{post.text}"'))
     console.print(Padding(details, (0, 0, 1, 2)))
@@ -100,10 +98,6 @@ def _plain(text: str, style: str = "") -> Text:
     plain = Text(printable(text), style)
     plain.truncate(_SHOWN_LENGTH, overflow="ellipsis")
     return plain
-
-
-def _count(posts: int, estimated: bool) -> str:
-    return f"{'~' if estimated else ''}{posts:,}"
 
 
 def _time(time: datetime) -> str:
