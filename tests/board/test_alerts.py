@@ -6,6 +6,7 @@ import time
 
 import pytest
 import redis
+from msgspec.structs import replace
 from structlog.testing import capture_logs
 
 from feelwire.layout import DAY, HOUR
@@ -163,6 +164,32 @@ def test_a_call_that_a_restart_cut_off_is_made_afterwards(embedded_settings, hoo
     deployment = hooked(embedded_settings, hook).record(happening_now(), archive=False)
     deployment.record(archive=False).record(archive=False)
     assert len(hook.calls) == 2
+
+
+def test_a_scorer_that_leads_again_hours_later_repeats_no_call(
+    embedded_settings, hook, monkeypatch
+):
+    deployment = hooked(embedded_settings, hook)
+    deployment.record(happening_now() + happening_now(target="Globex"))
+    first, second = (replace(found, live=True) for found in deployment.view.alerts(None))
+    former, leader = (
+        webhook.Webhooks(
+            AlertSettings(), deployment.bus, deployment.bus.writer(), lambda _: hook.url
+        )
+        for _ in range(2)
+    )
+
+    def tell(found):
+        return deployment.view.incidents([found])[0]
+
+    now = time.time()
+    former.offer(first, now)
+    for found, raised_at in ((first, now), (second, now + 3 * HOUR)):
+        monkeypatch.setattr(time, "time", lambda at=raised_at: at)
+        leader.offer(found, raised_at)
+        leader.deliver_next(tell)
+    former.deliver_next(tell)
+    assert [body["id"] for _, body in hook.calls] == [first.id, second.id]
 
 
 def test_a_running_scorer_finds_backfilled_incidents_and_tells_no_webhook(embedded_settings, hook):

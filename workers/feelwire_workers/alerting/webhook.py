@@ -23,6 +23,7 @@ GIVE_UP_AFTER = HOUR
 FIRST_WAIT, LONGEST_WAIT = 1.0, 300.0
 TIMEOUT = 10
 
+_REMEMBERED_FOR = 2 * GIVE_UP_AFTER
 _WORTH_RETRYING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 log = structlog.get_logger()
@@ -71,7 +72,9 @@ class Webhooks:
         if pending is None or pending.due > time.time():
             return False
         alert = pending.alert
-        if address := self._address(alert.target_id):
+        # This scorer may not have led for hours, in which another has called and then forgotten.
+        known = pending.raised_at > time.time() - _REMEMBERED_FOR
+        if known and (address := self._address(alert.target_id)):
             self._writer.open()  # so that whoever led before can add nothing after this reading
             stored = latest_values(self._bus, Topic.STATE).get(STATE_KEY, b"{}")
             finished = msgspec.json.decode(stored, type=Finished).alerts
@@ -113,6 +116,6 @@ class Webhooks:
         return False
 
     def _finish(self, finished: dict[str, float]) -> None:
-        oldest = time.time() - 2 * GIVE_UP_AFTER
+        oldest = time.time() - _REMEMBERED_FOR
         recent = Finished(alerts={key: at for key, at in finished.items() if at > oldest})
         self._writer.send([Outgoing(Topic.STATE, STATE_KEY, msgspec.json.encode(recent))])
