@@ -8,9 +8,10 @@ from threading import Timer
 import pytest
 
 from deploy.local.waiting import wait_until
+from feelwire.layout import DAY
 from feelwire_workers.bus import open_bus
 from feelwire_workers.bus.base import Outgoing, latest_values, read_all
-from feelwire_workers.bus.topics import MAX_VALUE_BYTES, Topic
+from feelwire_workers.bus.topics import MAX_VALUE_BYTES, SCORERS, Topic
 from feelwire_workers.errors import RetryableError
 
 
@@ -88,6 +89,32 @@ def test_a_relay_repeats_only_what_was_not_committed(bus):
         assert [m.value for m in next_batch(successor)] == [b"2", b"3"]
         successor.commit([Outgoing(Topic.OPINIONS, "k", b"second")])
     assert [m.value for m in read_all(bus, Topic.OPINIONS)] == [b"first", b"second"]
+
+
+def test_a_state_folder_keeps_old_posts_until_they_are_scored(embedded_settings):
+    def kept():
+        bus = open_bus(embedded_settings)
+        send(bus, Outgoing(Topic.STATE, "any", b"first write sweeps"))
+        return [message.value for message in read_all(bus, Topic.POSTS)]
+
+    bus, long_ago = open_bus(embedded_settings), time.time() - 8 * DAY
+    send(bus, *(Outgoing(Topic.POSTS, key, key.encode(), time=long_ago) for key in "ab"))
+    assert kept() == [b"a", b"b"]
+    relay = bus.relay(Topic.POSTS, SCORERS)
+    next_batch(relay, 1)
+    relay.commit([])
+    assert kept() == [b"b"]
+
+
+def test_dead_letters_expire_from_a_state_folder_after_a_resend_too(embedded_settings):
+    bus = open_bus(embedded_settings)
+    send(bus, Outgoing(Topic.DEAD_LETTERS, None, b"resent"))
+    relay = bus.relay(Topic.DEAD_LETTERS, "resend")
+    next_batch(relay)
+    relay.commit([])
+    letter = Outgoing(Topic.DEAD_LETTERS, None, b"old", time=time.time() - 8 * DAY)
+    send(open_bus(embedded_settings), letter)
+    assert [message.value for message in read_all(bus, Topic.DEAD_LETTERS)] == [b"resent"]
 
 
 def test_a_member_that_lost_its_batch_writes_nothing(bus):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from feelwire.layout import DAY, HOUR
 from feelwire_workers.bus.base import POLL_SECONDS, Message, Outgoing
-from feelwire_workers.bus.topics import Policy, Topic
+from feelwire_workers.bus.topics import SCORERS, Policy, Topic
 from feelwire_workers.database import Database, execute_with_rows
 from feelwire_workers.errors import RetryableError
 
@@ -64,10 +64,8 @@ class SqliteBus:
 
     def _sweep(self, db: sqlite3.Connection, now: float) -> None:
         for topic, policy in self._policies.items():
-            # A laptop may sleep for weeks: what a group has yet to take stays.
-            (unread,) = db.execute(
-                "SELECT min(offset) FROM offsets WHERE topic = ?", (topic,)
-            ).fetchone()
+            # A laptop may sleep for weeks: posts stay until they are scored.
+            unread = _offset(db, topic, SCORERS if topic == Topic.POSTS else _END)
             if policy.expire_after:
                 db.execute(
                     "DELETE FROM messages WHERE topic = ? AND offset < ? AND time < ?",

@@ -7,6 +7,7 @@ from feelwire.layout import DAY, HOUR
 from feelwire_workers.settings import Settings
 
 MAX_VALUE_BYTES = 8_000_000
+SCORERS = "score"  # the group that relays `posts`
 
 
 class Topic(StrEnum):

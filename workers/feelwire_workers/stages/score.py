@@ -22,7 +22,7 @@ from feelwire.records import (
 from feelwire.targets import Matcher
 from feelwire_workers import metrics
 from feelwire_workers.bus.base import Bus, Message, Outgoing
-from feelwire_workers.bus.topics import MAX_VALUE_BYTES, Topic
+from feelwire_workers.bus.topics import MAX_VALUE_BYTES, SCORERS, Topic
 from feelwire_workers.dead_letters import UNDECODABLE, count_dead_letters, reject
 from feelwire_workers.errors import FatalError
 from feelwire_workers.vector_feed import VectorFeed
@@ -44,7 +44,7 @@ class ScoreStage:
     def __init__(self, bus: Bus, feed: VectorFeed, watch: Watch) -> None:
         """`feed` and `watch` are asked before each batch, so either can change in between."""
         self._bus = bus
-        self._relay = bus.relay(Topic.POSTS, self.name)
+        self._relay = bus.relay(Topic.POSTS, SCORERS)
         self._feed = feed
         self._watch = watch
         self._model_name = ""
