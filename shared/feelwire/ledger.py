@@ -1,15 +1,14 @@
 """Turns a batch of the `opinions` topic into changes to the store, counting each post once."""
 
-import zlib
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
 import msgspec
 
 from feelwire import layout
-from feelwire.layout import DAY, WIDTHS, Changes, Counters, Entry, Ranking, ShardReader, Value
+from feelwire.layout import DAY, WIDTHS, Changes, Entry, ShardReader, Value
 from feelwire.records import (
     AccountDeletion,
     Deletion,
@@ -22,6 +21,7 @@ from feelwire.records import (
     account_key,
     post_key,
 )
+from feelwire.tally import Tally
 
 # Bluesky passes on the whole network's deletions, and replays no more than 36 hours.
 _UNSEEN_BLUESKY_DELETION_LIFE = 3 * DAY
@@ -70,7 +70,7 @@ def _keys_consulted(event: OpinionEvent | Deletion) -> Iterable[str]:
 class _Ledger:
     def __init__(self, shard: ShardReader, offset: int, retention: int) -> None:
         self._shard = shard
-        self._tally = _Tally(retention, offset)
+        self._tally = Tally(retention, offset)
         # Entries outlive every bucket that counts them, so a repeat is always recognised.
         self._entry_life = retention + DAY
         self._entries: dict[str, Entry | None] = {}
@@ -172,114 +172,6 @@ class _Ledger:
         self._changed[key] = entry, life or self._entry_life
 
 
-class _Tally:
-    """Adds an entry to the buckets and indexes (sign 1), or takes it back (sign -1)."""
-
-    def __init__(self, retention: int, offset: int) -> None:
-        self.changes = Changes()
-        self._retention = retention
-        self._offset = offset
-        self._in_bucket: dict[tuple[int, int], list[Counters]] = defaultdict(list)
-
-    def entry(self, entry: Entry, sign: int) -> None:
-        post = entry.post
-        if post is None:
-            return
-        if sign > 0:
-            entry.counted_at, entry.reposted_at = self._offset, {}
-        time = int(post.created_at.timestamp())
-        place = zlib.crc32(post.key.encode()) if sign > 0 else None
-        for opinion in post.opinions:
-            target, glance = opinion.target_id or "", _glance(post, opinion)
-            for width in WIDTHS:
-                start = time - time % width
-                amounts = self._amounts(target, width, start, sign, entry.counted_at)
-                amounts[opinion.polarity] = amounts.get(opinion.polarity, 0) + 1
-                amounts[opinion.emotion] = amounts.get(opinion.emotion, 0) + 1
-                name = layout.sample_name(target, width, start, opinion.polarity)
-                self._ranking(name, layout.SAMPLE_LIMIT)[glance] = place
-            if sign > 0:
-                self._index_day(target, time - time % DAY)
-        self._index_author(post, sign)
-        if entry.reach:
-            self._reach(entry, post, entry.reach, sign)
-
-    def reposts(self, entry: Entry, added: Mapping[str, int]) -> None:
-        """Each cell that grows is counted anew, so that one offset stands for all of it."""
-        if entry.post:
-            self._reach(entry, entry.post, added.keys() & entry.reach, -1)
-        for cell, amount in added.items():
-            entry.reach[cell] = entry.reach.get(cell, 0) + amount
-            entry.reposted_at[cell] = self._offset
-        if entry.post:
-            self._reach(entry, entry.post, added, 1)
-            self._index_author(entry.post, 1)  # which must last as long as the entry
-
-    def _reach(self, entry: Entry, post: ScoredPost, cells: Collection[str], sign: int) -> None:
-        for opinion in post.opinions:
-            target, glance = opinion.target_id or "", _glance(post, opinion)
-            field = layout.reach_field(opinion.polarity)
-            for cell in cells:
-                width, start = map(int, cell.split(":"))
-                amount, added_at = entry.reach[cell], entry.reposted_at.get(cell, entry.counted_at)
-                amounts = self._amounts(target, width, start, sign, added_at)
-                amounts[field] = amounts.get(field, 0) + amount
-                name = layout.shared_name(target, width, start, opinion.polarity)
-                self._ranking(name, layout.SHARED_LIMIT)[glance] = -amount if sign > 0 else None
-                if width == DAY and sign > 0:
-                    self._index_day(target, start)
-
-    def names(self, names: Iterable[layout.TargetName], ingested_at: float) -> None:
-        for name in names:
-            self._index(layout.TARGETS)[_encode(name)] = -int(ingested_at * 1000)
-
-    def close(self, counted_to: int | None) -> Changes:
-        """Adds what tells a reader the stored period, without a look at every target."""
-        for (width, start), counters in self._in_bucket.items():
-            total = sum(sum(each.amounts.values()) for each in counters)
-            name = layout.counts_name(layout.ALL_TARGETS, width, start)
-            every = self.changes.counters.setdefault(name, Counters(self._retention))
-            every.amounts["any"], every.renew = total, True
-            for added_at, taken in (item for each in counters for item in each.taken.items()):
-                every.taken.setdefault(added_at, {"any": 0})["any"] += sum(taken.values())
-            if width == DAY:
-                self._index_day(layout.ALL_TARGETS, start)
-                self._index(layout.TARGETS)  # to renew it
-        self._index(layout.ALL_COUNTED)[b"offset"] = counted_to
-        return self.changes
-
-    def _index_author(self, post: ScoredPost, sign: int) -> None:
-        if post.author:
-            place = -int(post.created_at.timestamp()) if sign > 0 else None
-            self._index(layout.author_name(post.author))[post.key.encode()] = place
-
-    def _index_day(self, target: str, day: int) -> None:
-        self._index(layout.days_name(target))[b"%d" % day] = -day
-
-    def _amounts(
-        self, target: str, width: int, start: int, sign: int, added_at: int | None
-    ) -> dict[str, int]:
-        """What to add to a bucket, or what to take back of that which was added at an offset."""
-        name = layout.counts_name(target, width, start)
-        if name not in self.changes.counters:
-            self.changes.counters[name] = Counters(self._retention)
-            self._in_bucket[width, start].append(self.changes.counters[name])
-        counters = self.changes.counters[name]
-        if sign > 0:
-            return counters.amounts
-        # Of an earlier release's entry, all that is known is that it came before this batch.
-        return counters.taken.setdefault(self._offset - 1 if added_at is None else added_at, {})
-
-    def _ranking(self, name: str, limit: int, renew: bool = False) -> dict[bytes, int | None]:
-        if name not in self.changes.rankings:
-            life = self._retention + DAY if renew else self._retention
-            self.changes.rankings[name] = Ranking(life, limit, renew)
-        return self.changes.rankings[name].scores
-
-    def _index(self, name: str) -> dict[bytes, int | None]:
-        return self._ranking(name, layout.INDEX_LIMIT, renew=True)
-
-
 def _left_out(stored: ScoredPost, again: ScoredPost) -> tuple[Opinion, ...]:
     """A post that comes again unedited, matched for other targets, keeps its earlier ones too."""
     if stored.revision != again.revision or not stored.opinions:
@@ -295,12 +187,6 @@ def _left_out(stored: ScoredPost, again: ScoredPost) -> tuple[Opinion, ...]:
 def _names(post: ScoredPost | None) -> set[layout.TargetName]:
     opinions = post.opinions if post else ()
     return {layout.TargetName(each.target_id or "", each.target or "") for each in opinions}
-
-
-def _glance(post: ScoredPost, opinion: Opinion) -> bytes:
-    cause = opinion.cause.text[: layout.CAUSE_LIMIT] if opinion.cause else None
-    time = int(post.created_at.timestamp())
-    return _encode(layout.Glance(post.key, time, opinion.emotion, cause))
 
 
 def _as_post(scored: ScoredPost) -> Post:
