@@ -13,6 +13,14 @@ FIVE_MINUTES, HOUR, DAY = 300, 3_600, 86_400
 WIDTHS = (FIVE_MINUTES, HOUR, DAY)
 """The lengths, in seconds, of the time buckets. Every opinion counts once in each length."""
 
+SUCCESSION = DAY
+"""How much of its life a write to a bucket may lose.
+
+A bucket cannot be renewed, or it would count and quote posts whose entries are gone. So a write
+that would lose more also starts a successor, which gets it and all later ones, and stands in for
+the bucket once that has expired. A successor may have one in turn.
+"""
+
 SAMPLE_LIMIT = 2_000
 SHARED_LIMIT = 20
 INDEX_LIMIT = 100_000
@@ -138,8 +146,8 @@ class Ranking(Struct, array_like=True):
 class Changes(Struct, array_like=True):
     """One atomic write to a shard, by name. Lives are in seconds.
 
-    A value's life, or one that is renewed, never gets shorter, and any other never gets longer. So
-    entries and indexes outlive their buckets, however the retention is changed.
+    A value's life, or one that is renewed, never gets shorter, and any other never gets longer, but
+    has successors. So no bucket outlives its entries and indexes, however the retention is changed.
     """
 
     values: dict[str, Value] = {}

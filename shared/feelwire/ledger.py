@@ -70,9 +70,9 @@ def _keys_consulted(event: OpinionEvent | Deletion) -> Iterable[str]:
 class _Ledger:
     def __init__(self, shard: ShardReader, offset: int, retention: int) -> None:
         self._shard = shard
-        self._tally = Tally(retention, offset)
-        # Entries outlive every bucket that counts them, so a repeat is always recognised.
-        self._entry_life = retention + DAY
+        # No bucket outlives an entry that it counts, so a repeat is always recognised.
+        self._life = retention + layout.SUCCESSION
+        self._tally = Tally(self._life, offset)
         self._entries: dict[str, Entry | None] = {}
         self._changed: dict[str, tuple[Entry, int]] = {}
         self._new_reach: dict[str, Counter[str]] = {}
@@ -169,7 +169,7 @@ class _Ledger:
 
     def _save(self, key: str, entry: Entry, life: int | None = None) -> None:
         self._entries[key] = entry
-        self._changed[key] = entry, life or self._entry_life
+        self._changed[key] = entry, life or self._life
 
 
 def _left_out(stored: ScoredPost, again: ScoredPost) -> tuple[Opinion, ...]:

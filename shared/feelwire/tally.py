@@ -16,9 +16,9 @@ _encode = msgspec.json.Encoder().encode
 class Tally:
     """Adds an entry to the buckets and indexes (sign 1), or takes it back (sign -1)."""
 
-    def __init__(self, retention: int, offset: int) -> None:
+    def __init__(self, life: int, offset: int) -> None:
         self.changes = Changes()
-        self._retention = retention
+        self._life = life
         self._offset = offset
         self._in_bucket: dict[tuple[int, int], list[Counters]] = defaultdict(list)
 
@@ -79,7 +79,7 @@ class Tally:
         for (width, start), counters in self._in_bucket.items():
             total = sum(sum(each.amounts.values()) for each in counters)
             name = layout.counts_name(layout.ALL_TARGETS, width, start)
-            every = self.changes.counters.setdefault(name, Counters(self._retention))
+            every = self.changes.counters.setdefault(name, Counters(self._life))
             every.amounts["any"], every.renew = total, True
             for added_at, taken in (item for each in counters for item in each.taken.items()):
                 every.taken.setdefault(added_at, {"any": 0})["any"] += sum(taken.values())
@@ -103,7 +103,7 @@ class Tally:
         """What to add to a bucket, or what to take back of that which was added at an offset."""
         name = layout.counts_name(target, width, start)
         if name not in self.changes.counters:
-            self.changes.counters[name] = Counters(self._retention)
+            self.changes.counters[name] = Counters(self._life)
             self._in_bucket[width, start].append(self.changes.counters[name])
         counters = self.changes.counters[name]
         if sign > 0:
@@ -113,8 +113,7 @@ class Tally:
 
     def _ranking(self, name: str, limit: int, renew: bool = False) -> dict[bytes, int | None]:
         if name not in self.changes.rankings:
-            life = self._retention + DAY if renew else self._retention
-            self.changes.rankings[name] = Ranking(life, limit, renew)
+            self.changes.rankings[name] = Ranking(self._life, limit, renew)
         return self.changes.rankings[name].scores
 
     def _index(self, name: str) -> dict[bytes, int | None]:

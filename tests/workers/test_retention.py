@@ -1,4 +1,4 @@
-"""Counts at the edge of `retention_days`, where a bucket has expired before its posts' entries."""
+"""Counts at the edge of `retention_days`, where the posts of one bucket expire in turn."""
 
 import msgspec
 import pytest
@@ -54,11 +54,15 @@ def edit_of(post, polarity):
 
 
 @pytest.mark.parametrize("change", ["deletion", "account", "edit", "repeat"])
-def test_a_post_of_an_expired_bucket_takes_nothing_from_the_next(store, change):
+@pytest.mark.parametrize("days", [0, 12])
+def test_a_post_of_an_expired_bucket_takes_nothing_from_the_next(store, change, days):
     old, late = scored(NOON, author="a"), scored(NOON)
     store.record(old, *reposts(old, [NOON]))
-    store.wait(30 * DAY + HOUR)
+    store.wait(20 * DAY)
+    store.record(*reposts(old, [NOON + 20 * DAY]))  # which keeps its entry
+    store.wait(days * DAY)
     store.record(late, *reposts(late, [NOON]))
+    store.wait((12 - days) * DAY)
     event, added = {
         "deletion": (Deletion(key=old.key), {}),
         "account": (AccountDeletion(author="a"), {}),
@@ -69,6 +73,37 @@ def test_a_post_of_an_expired_bucket_takes_nothing_from_the_next(store, change):
         store.record(event)
         for width in WIDTHS:
             assert store.counts(width) == {"negative": 1, "reach_negative": 1, **added}
+
+
+def test_each_post_of_a_bucket_has_its_own_retention_and_no_more(store):
+    posts = [scored(NOON, cause=f"reason {number}") for number in range(6)]
+    for turn in range(10):
+        for post in posts[turn : turn + 1]:
+            store.record(post, *reposts(post, [NOON]))
+        living = {post.key for post in posts[max(0, turn - 3) : turn + 1]}
+        view = open_view(store.store)
+        for width in WIDTHS:
+            period = Period.covering(NOON, NOON + 1, width)
+            (mood,) = view.moods([("acme", period)])
+            assert (mood.negative, mood.reposts) == (len(living), len(living))
+            assert {glance.key for glance in view.latest("acme", period, 9)} == living
+            assert {glance.key for glance, _ in view.reposted("acme", period)} == living
+        assert view.extent() == (Period(NOON, NOON + 300) if living else None)
+        store.wait(10 * DAY - HOUR)
+
+
+def test_what_an_earlier_release_deletes_does_not_come_back(redis_server, tmp_path):
+    store = Aging(load_settings(redis={"url": redis_server.url, "prefix": tmp_path.name}))
+    store.record(scored(NOON))
+    store.wait(20 * DAY)
+    store.record(scored(NOON))
+    # It deletes both posts, and knows only the buckets' own keys.
+    client, prefix = store.store.client, f"{tmp_path.name}:v1:{{0}}:"
+    client.delete(*client.keys(f"{prefix}[ces]*"))
+    client.hincrby(f"{prefix}position", "offset", 2)
+    assert store.counts() == {}
+    store.record(scored(NOON, "positive"))
+    assert store.counts() == {"positive": 1}
 
 
 def test_a_post_that_reposts_keep_alive_is_erased_with_its_account_and_alone(store):
@@ -159,21 +194,22 @@ def test_a_post_that_an_earlier_release_recorded_counts_once(store, expired):
 @given(st.lists(st.tuples(st.sampled_from("ppprrdww"), st.integers(0, 2)), min_size=8, max_size=25))
 def test_deleting_posts_leaves_exactly_the_others(store, steps):
     store.shard.clear()
-    witnesses, life = 0, 0
+    ages = []  # of the other posts
     posts = [scored(NOON, id=f"p{number}") for number in range(3)]
     for kind, number in steps:
         if kind == "w":
-            store.wait(8 * DAY - HOUR * number - 1)
-            life -= 8 * DAY - HOUR * number - 1
-        if life <= 0:
-            witnesses, life = 0, 30 * DAY
-        if kind == "w" or not witnesses:
+            store.wait((7 + 5 * number) * DAY + HOUR)
+            ages = [age + 7 + 5 * number for age in ages]
+        if kind == "w" or not ages:
             witness = scored(NOON)
             store.record(witness, *reposts(witness, [NOON]))
-            witnesses += 1
+            ages.append(0)
         post = posts[number]
         if kind != "w":
             events = {"p": [post], "r": reposts(post, [NOON]), "d": [Deletion(key=post.key)]}
             store.record(*events[kind])
     store.record(*(Deletion(key=post.key) for post in posts))
-    assert store.counts() == {"negative": witnesses, "reach_negative": witnesses}
+    for waited in (0, 10, 20, 30):
+        witnesses = sum(age + waited <= 30 for age in ages)
+        assert store.counts() == {"negative": witnesses, "reach_negative": witnesses}
+        store.wait(10 * DAY)

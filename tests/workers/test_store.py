@@ -6,7 +6,7 @@ import pytest
 import redis
 
 from deploy.local import services
-from feelwire.layout import Changes, Counters, Position, Ranking, Value
+from feelwire.layout import DAY, Changes, Counters, Position, Ranking, Value
 from feelwire_workers.errors import FatalError
 from feelwire_workers.settings import load_settings
 from feelwire_workers.store import open_store
@@ -111,6 +111,21 @@ def test_life_counts_from_the_first_write_unless_renewed(store):
     assert shard.values(["v"]) == [None]
     assert shard.totals([["c"], ["kept"]]) == [{}, {"n": 2}]
     assert shard.rankings(["fixed", "renewed"], 9) == [[], [(b"m", 1)]]
+
+
+def test_a_write_to_an_old_name_outlives_it(store):
+    shard = store.shard(0)
+    for life, member in ((1, b"early"), (2 * DAY, b"late")):
+        rankings = {"r": Ranking(life, 9, scores={member: 1})}
+        apply(shard, counters={"c": Counters(life, {"n": 1})}, rankings=rankings)
+    assert shard.totals([["c"]]) == [{"n": 2}]
+    time.sleep(1.1)
+    assert shard.totals([["c"]]) == [{"n": 1}]
+    assert shard.rankings(["r"], 9) == [[(b"late", 1)]]
+    apply(shard, counters={"c": Counters(2 * DAY, {"n": 2})})
+    assert shard.totals([["c"]]) == [{"n": 3}]
+    shard.clear()
+    assert shard.totals([["c"]]) == [{}]
 
 
 def test_a_script_that_fails_midway_marks_the_shard_for_a_rebuild(redis_server):

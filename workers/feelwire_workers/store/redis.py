@@ -15,7 +15,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from feelwire.errors import InvalidInputError
-from feelwire.layout import Changes, Position, Ranking
+from feelwire.layout import SUCCESSION, Changes, Position, Ranking
 from feelwire_workers.errors import FatalError, RetryableError
 from feelwire_workers.settings.section import reveal
 from feelwire_workers.settings.servers import RedisSettings
@@ -23,19 +23,22 @@ from feelwire_workers.store.base import CLEARING
 
 FORMAT = 1
 
-_APPLY = files(__package__).joinpath("apply.lua").read_text(encoding="utf-8")
+_SUCCESSORS, _APPLY = (
+    files(__package__).joinpath(name).read_text(encoding="utf-8")
+    for name in ("successors.lua", "apply.lua")
+)
 # One reply for many keys: the client spends far longer on a command than Redis does.
 _READ_EACH = """
 local replies = {}
-for index, key in ipairs(KEYS) do replies[index] = redis.call(ARGV[1], key, unpack(ARGV, 2)) end
+for index = 2, #KEYS do replies[index - 1] = read(ARGV[1], KEYS[index], unpack(ARGV, 2)) end
 return replies
 """
 _SUM_GROUPS = """
-local totals, last = {}, 0
+local totals, last = {}, 1
 for group, size in ipairs(cjson.decode(ARGV[1])) do
   local sums = {}
   for index = last + 1, last + size do
-    local flat = redis.call('HGETALL', KEYS[index])
+    local flat = read('HGETALL', KEYS[index])
     for at = 1, #flat, 2 do sums[flat[at]] = (sums[flat[at]] or 0) + flat[at + 1] end
   end
   totals[group], last, sums.since = sums, last + size, nil
@@ -120,8 +123,7 @@ class _Shard:
         for first in range(0, len(groups), step):
             some = groups[first : first + step]
             sizes = msgspec.json.encode(list(map(len, some)))
-            # A cluster finds its node by the keys, so there is one even if every group is empty.
-            totals += _decode_totals(self._run(_SUM_GROUPS, [*chain(*some), "position"], sizes))
+            totals += _decode_totals(self._run(_SUM_GROUPS, [*chain(*some)], sizes))
         return totals
 
     def rankings(self, names: Sequence[str], limit: int) -> list[list[tuple[bytes, int]]]:
@@ -145,9 +147,9 @@ class _Shard:
                 [_flatten(ranking) for ranking in changes.rankings.values()],
             ]
         )
-        names = ["position", *changes.values, *changes.counters, *changes.rankings]
+        names = [*changes.values, *changes.counters, *changes.rankings]
         life = self._store.position_life
-        return bool(self._run(_APPLY, names, expected_offset, *position, life, packed))
+        return bool(self._run(_APPLY, names, expected_offset, *position, life, packed, SUCCESSION))
 
     def clear(self) -> None:
         clearer = uuid4().hex  # only the latest to begin knows that it has seen every key
@@ -158,9 +160,9 @@ class _Shard:
             names = (key.decode().removeprefix(self._prefix) for key in keys)
             others = (name for name in names if name != "position")
             while batch := list(islice(others, _KEYS_PER_CALL)):
-                if not self._run(_UNLINK_WHILE_CLEARING, ["position", *batch], clearer):
+                if not self._run(_UNLINK_WHILE_CLEARING, batch, clearer):
                     return  # another process has taken the job over
-        self._run(_UNLINK_WHILE_CLEARING, ["position", "position"], clearer)
+        self._run(_UNLINK_WHILE_CLEARING, ["position"], clearer)
 
     def _read_each(self, names: Sequence[str], *command: str | int) -> list[Any]:
         return [
@@ -170,9 +172,9 @@ class _Shard:
         ]
 
     def _run(self, script: str, names: Sequence[str], *arguments: object) -> Any:
-        keys = [self._prefix + name for name in names]
+        keys = [self._position_key, *(self._prefix + name for name in names)]
         with _translated_errors():
-            return self._store.client.eval(script, len(keys), *keys, *arguments)
+            return self._store.client.eval(_SUCCESSORS + script, len(keys), *keys, *arguments)
 
 
 def _flatten(ranking: Ranking) -> tuple[int, int, bool, list[str], list[str]]:

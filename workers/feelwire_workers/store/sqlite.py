@@ -3,12 +3,12 @@
 import sqlite3
 import time
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from feelwire.layout import SINCE, Changes, Counters, Position, Ranking, sum_counters
+from feelwire.layout import SINCE, SUCCESSION, Changes, Counters, Position, Ranking, sum_counters
 from feelwire_workers.database import Database, execute_with_rows
 
 _SCHEMA = """
@@ -29,6 +29,15 @@ CREATE TRIGGER IF NOT EXISTS drop_members AFTER DELETE ON names
 _EXPIRY = {True: "max(expires, excluded.expires)", False: "min(expires, excluded.expires)"}
 _decode_counters = msgspec.json.Decoder(dict[str, int]).decode
 
+_Change = TypeVar("_Change", Counters, Ranking)
+
+
+class _Row(NamedTuple):
+    name: str
+    id: int
+    content: bytes
+    expires: float
+
 
 class SqliteStore:
     def __init__(self, state: Path) -> None:
@@ -46,12 +55,13 @@ class _Shard:
     def values(self, names: Sequence[str]) -> list[bytes | None]:
         with self._database.transaction() as db:
             found = self._find(db, names)
-        return [found[name][1] if name in found else None for name in names]
+        return [found[name].content if name in found else None for name in names]
 
     def totals(self, groups: Sequence[Sequence[str]]) -> list[dict[str, int]]:
-        stored = iter(self.values([name for group in groups for name in group]))
+        with self._database.transaction() as db:
+            found = self._lines(db, [name for group in groups for name in group])
         totals: list[dict[str, int]] = [
-            sum_counters(map(_decode_counters, filter(None, islice(stored, len(group)))))
+            sum_counters(_decode_counters(found[n][0].content) for n in group if n in found)
             for group in groups
         ]
         for total in totals:
@@ -61,9 +71,9 @@ class _Shard:
     def rankings(self, names: Sequence[str], limit: int) -> list[list[tuple[bytes, int]]]:
         query = "SELECT member, score FROM members WHERE ranking = ? ORDER BY score, member LIMIT ?"
         with self._database.transaction() as db:
-            found = self._find(db, names)
+            found = self._lines(db, names)
             return [
-                db.execute(query, (found[name][0], limit)).fetchall() if name in found else []
+                db.execute(query, (found[name][0].id, limit)).fetchall() if name in found else []
                 for name in names
             ]
 
@@ -82,8 +92,9 @@ class _Shard:
             db.execute("DELETE FROM names WHERE expires < ?", (now,))
             values = [(self._name, n, now + v.life, v.content) for n, v in changes.values.items()]
             _write(db, values, renew=True)
-            self._count(db, changes.counters, expected_offset, now)
-            self._rank(db, changes.rankings, now)
+            counters = self._with_successors(db, changes.counters, expected_offset, now)
+            self._count(db, counters, expected_offset, now)
+            self._rank(db, self._with_successors(db, changes.rankings, expected_offset, now), now)
             return True
 
     def clear(self) -> None:
@@ -91,7 +102,7 @@ class _Shard:
             db.execute("DELETE FROM names WHERE shard = ?", (self._name,))
             db.execute("DELETE FROM positions WHERE shard = ?", (self._name,))
 
-    def _find(self, db: sqlite3.Connection, names: Sequence[str]) -> dict[str, tuple[int, bytes]]:
+    def _find(self, db: sqlite3.Connection, names: Sequence[str]) -> dict[str, _Row]:
         rows = execute_with_rows(
             db,
             "SELECT name, id, content, expires FROM ({rows})"
@@ -99,7 +110,33 @@ class _Shard:
             [(self._name, name) for name in names],
         )
         now = time.time()
-        return {name: (row_id, content) for name, row_id, content, end in rows if end >= now}
+        return {row.name: row for row in map(_Row._make, rows) if row.expires >= now}
+
+    def _lines(self, db: sqlite3.Connection, names: Sequence[str]) -> dict[str, list[_Row]]:
+        """What lives of each name and its successors, the oldest first."""
+        lines = {name: [row] for name, row in self._find(db, names).items()}
+        rows = execute_with_rows(
+            db,
+            "SELECT column2, name, id, content, expires FROM ({rows}) CROSS JOIN names"
+            " ON shard = column1 AND name BETWEEN column3 AND column3 || '~'",
+            [(self._name, name, _successors(name)) for name in names],
+        )
+        now = time.time()
+        for name, *row in sorted(rows):
+            if row[-1] >= now:
+                lines.setdefault(name, []).append(_Row(*row))
+        return lines
+
+    def _with_successors(
+        self, db: sqlite3.Connection, changes: dict[str, _Change], offset: int, now: float
+    ) -> dict[str, _Change]:
+        spread = dict(changes)
+        for name, line in self._lines(db, [n for n, c in changes.items() if not c.renew]).items():
+            change = spread.pop(name)
+            spread |= {row.name: change for row in line}
+            if line[-1].expires < now + change.life - SUCCESSION:
+                spread[f"{_successors(name)}{offset:020}"] = change
+        return spread
 
     def _count(
         self, db: sqlite3.Connection, counters: dict[str, Counters], offset: int, now: float
@@ -107,7 +144,7 @@ class _Shard:
         found = self._find(db, list(counters))
         rows: dict[bool, list[tuple[str, str, float, bytes]]] = {True: [], False: []}
         for name, change in counters.items():
-            stored = _decode_counters(found[name][1]) if name in found else {SINCE: offset}
+            stored = _decode_counters(found[name].content) if name in found else {SINCE: offset}
             since = stored.pop(SINCE, 0)
             totals = sum_counters([stored, change.amounts])
             taken = sum_counters(each for added, each in change.taken.items() if added >= since)
@@ -147,6 +184,11 @@ class _Shard:
             " WHERE ranking = ?1 ORDER BY score, member LIMIT -1 OFFSET ?2)",
             overfull,
         )
+
+
+def _successors(name: str) -> str:
+    """How their names begin. With the length, no other name's begin the same."""
+    return f"successor:{len(name)}:{name}:"
 
 
 def _write(db: sqlite3.Connection, rows: Sequence[Sequence[object]], *, renew: bool) -> None:
