@@ -80,9 +80,10 @@ class Entry(Struct, omit_defaults=True):
     reach: dict[str, int] = {}  # reposts by "width:start"; they may arrive before the post
     deleted: bool = False
     edit_of: str | None = None  # under an edit's own id: its post's key
+    repost_of: tuple[str, int] | None = None  # under a repost's id: its post's key, and its time
     # For `Counters.taken`. Earlier releases wrote neither.
     counted_at: int | None = None  # the shard's offset when all of it was last added
-    reposted_at: dict[str, int] = {}  # the same, for the cells of `reach` that have grown since
+    reposted_at: dict[str, int] = {}  # the same, for the cells of `reach` that have changed since
 
 
 class Glance(Struct, frozen=True, array_like=True, gc=False):

@@ -1,6 +1,6 @@
 """Turns a batch of the `opinions` topic into changes to the store, counting each post once."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
@@ -62,9 +62,15 @@ def _keys_consulted(event: OpinionEvent | Deletion) -> Iterable[str]:
     if isinstance(event, Repost):
         yield event.original
     elif isinstance(event, ScoredPost):
-        yield post_key(event.source, event.id)
+        yield from _edit_keys(event)
         if event.author:
             yield account_key(event.author)
+
+
+def _edit_keys(post: ScoredPost) -> Sequence[str]:
+    if post.first_id in (None, post.id):
+        return ()
+    return [post_key(post.source, edit) for edit in (*post.earlier_edits, post.id)]
 
 
 class _Ledger:
@@ -75,7 +81,7 @@ class _Ledger:
         self._tally = Tally(self._life, offset)
         self._entries: dict[str, Entry | None] = {}
         self._changed: dict[str, tuple[Entry, int]] = {}
-        self._new_reach: dict[str, Counter[str]] = {}
+        self._new_reach: dict[str, Counter[str]] = defaultdict(Counter)
         self._to_repair: dict[str, Entry] = {}
 
     def load(self, keys: Iterable[str]) -> None:
@@ -100,13 +106,14 @@ class _Ledger:
                 self._erase_account(event)
 
     def close(self, counted_to: int | None) -> Outcome:
+        self.load(self._new_reach)
         for key, added in self._new_reach.items():
             entry = self._entries[key] or Entry()
             if not entry.deleted:
                 self._tally.reposts(entry, added)
                 self._save(key, entry)
-                if entry.post and (own_key := post_key(entry.post.source, entry.post.id)) != key:
-                    self._save(own_key, Entry(edit_of=key))  # which must last as long as the post
+                for edit_key in _edit_keys(entry.post) if entry.post else ():
+                    self._save(edit_key, Entry(edit_of=key))  # which must last as long as the post
         changes = self._tally.close(counted_to)
         for key, (entry, life) in self._changed.items():
             changes.values[layout.entry_name(key)] = Value(_encode(entry), life)
@@ -120,11 +127,11 @@ class _Ledger:
         key = post.key
         if post.author and self._entries[account_key(post.author)]:
             self._erase(key)
-        if (own_key := post_key(post.source, post.id)) != key:
+        for edit_key in _edit_keys(post):
             # Deleting any version deletes them all.
-            edit = self._entries[own_key] or Entry()
+            edit = self._entries[edit_key] or Entry()
             edit.edit_of = key
-            self._save(own_key, edit)
+            self._save(edit_key, edit)
             if edit.deleted:
                 self._erase(key)
         entry = self._entries[key] or Entry()
@@ -145,16 +152,24 @@ class _Ledger:
 
     def _take_repost(self, repost: Repost) -> None:
         mark = self._entries[repost.key]
-        self._save(repost.key, mark or Entry())  # a repeat renews it, as it does the original
-        if mark is None:
-            time = int(repost.created_at.timestamp())
-            added = self._new_reach.setdefault(repost.original, Counter())
-            added.update(f"{width}:{time - time % width}" for width in WIDTHS)
+        repost_of = repost.original, int(repost.created_at.timestamp())
+        # A repeat renews both the mark and the original.
+        self._save(repost.key, mark or Entry(repost_of=repost_of))
+        self._add_reach(*repost_of, 0 if mark else 1)
+        if mark and mark.deleted:
+            self._to_repair[repost.key] = mark
+
+    def _add_reach(self, key: str, time: int, amount: int) -> None:
+        added = self._new_reach[key]
+        for width in WIDTHS if amount else ():
+            added[f"{width}:{time - time % width}"] += amount
 
     def _erase(self, key: str) -> Entry:
         entry, erased = self._entries[key], Entry(deleted=True)
         if entry:
             self._tally.entry(entry, -1)
+            if entry.repost_of:
+                self._add_reach(*entry.repost_of, -1)
         unseen = entry is None and key.startswith("bluesky:")
         self._save(key, erased, _UNSEEN_BLUESKY_DELETION_LIFE if unseen else None)
         return erased
@@ -198,6 +213,7 @@ def _as_post(scored: ScoredPost) -> Post:
         first_id=scored.first_id,
         revision=scored.revision,
         author=scored.author,
+        earlier_edits=scored.earlier_edits,
         matches=tuple(
             Match(opinion.target or "", opinion.target_id or "", opinion.mentions)
             for opinion in scored.opinions

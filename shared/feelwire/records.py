@@ -88,6 +88,7 @@ class Post(Record, frozen=True, kw_only=True, tag="post"):
     first_id: Name | None = None  # set on an edit that has an id of its own
     revision: Revision = 0  # a higher revision replaces a lower one
     author: Name | None = None  # from `author_hash`
+    earlier_edits: tuple[Name, ...] = ()  # the ids between `first_id` and `id`
     matches: tuple[Match, ...] | None = None  # None leaves the matching to the scorer
 
     @property
@@ -137,6 +138,7 @@ class ScoredPost(Record, frozen=True, kw_only=True, tag="opinions"):
     first_id: Name | None = None
     revision: Revision = 0
     author: Name | None = None
+    earlier_edits: tuple[Name, ...] = ()
     opinions: tuple[Opinion, ...]
 
     @property

@@ -46,14 +46,16 @@ class Tally:
             self._reach(entry, post, entry.reach, sign)
 
     def reposts(self, entry: Entry, added: Mapping[str, int]) -> None:
-        """Each cell that grows is counted anew, so that one offset stands for all of it."""
+        """Each cell that changes is counted anew, so that one offset stands for all of it."""
         if entry.post:
             self._reach(entry, entry.post, added.keys() & entry.reach, -1)
         for cell, amount in added.items():
             entry.reach[cell] = entry.reach.get(cell, 0) + amount
             entry.reposted_at[cell] = self._offset
+            if entry.reach[cell] <= 0:
+                del entry.reach[cell], entry.reposted_at[cell]
         if entry.post:
-            self._reach(entry, entry.post, added, 1)
+            self._reach(entry, entry.post, added.keys() & entry.reach, 1)
             self._index_author(entry.post, 1)  # which must last as long as the entry
 
     def _reach(self, entry: Entry, post: ScoredPost, cells: Collection[str], sign: int) -> None:

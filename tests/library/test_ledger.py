@@ -67,6 +67,7 @@ histories = st.lists(
         st.builds(scored, st.integers(0, 4), st.integers(0, 1)),
         st.builds(repost, st.integers(0, 12)),
         st.integers(0, 9).map(lambda number: Deletion(key=f"x:{number}")),
+        st.integers(0, 12).map(lambda number: Deletion(key=f"x:r{number}")),
         st.integers(0, 7).map(lambda number: AccountDeletion(author=f"author{number}")),
     ),
     max_size=30,
@@ -90,6 +91,7 @@ def survivors(events):
 def expected_counts(events):
     posts, counts = survivors(events), Counter()
     reposts = {e for e in events if isinstance(e, Repost) and e.original in posts}
+    reposts = {e for e in reposts if Deletion(key=e.key) not in events}
     for event in [*posts.values(), *reposts]:
         time = int(event.created_at.timestamp())
         post = posts[event.original] if event in reposts else event
@@ -161,6 +163,10 @@ def test_repairs_end_with_the_topic_right_whenever_they_arrive(shard, events, ch
     assert (waiting, offset) == ([], len(topic))
     latest = {e.key: e for e in topic if isinstance(e, ScoredPost | Deletion)}
     assert {key: e for key, e in latest.items() if isinstance(e, ScoredPost)} == survivors(events)
+    assert stored_counts(shard) == expected_counts(events)
+    shard.clear()
+    last = {event.key: offset for offset, event in enumerate(topic)}
+    record(shard, [topic[offset] for offset in sorted(last.values())])  # as compaction leaves it
     assert stored_counts(shard) == expected_counts(events)
 
 

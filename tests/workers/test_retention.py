@@ -167,6 +167,18 @@ def test_reposts_that_come_again_with_their_post_count_once(store):
         store.wait(20 * DAY)
 
 
+def test_a_repost_that_is_undone_after_a_repeat_takes_only_itself(store):
+    post = scored(NOON)
+    first, second = reposts(post, [NOON, NOON])
+    store.record(post, first)
+    store.wait(20 * DAY)
+    store.record(first)
+    store.wait(20 * DAY)
+    store.record(post, second)
+    store.record(Deletion(key=first.key))
+    assert store.counts() == {"negative": 1, "reach_negative": 1}
+
+
 def test_an_edit_that_reposts_keep_alive_is_erased_by_its_own_id(store):
     edit = scored(NOON, id="second", first_id="first", revision=2)
     store.record(edit)

@@ -28,6 +28,7 @@ from feelwire_workers.bus import open_bus
 from feelwire_workers.bus.base import Outgoing, latest_values, read_all
 from feelwire_workers.bus.topics import Topic
 from feelwire_workers.errors import FatalError, RetryableError
+from feelwire_workers.payloads import x
 from feelwire_workers.stages.record import RecordStage
 from feelwire_workers.stages.score import ScoreStage
 from feelwire_workers.store import open_store
@@ -144,6 +145,27 @@ def test_deleting_an_edit_deletes_its_post(scorer, deletion_first):
         scorer.settle()
     assert scorer.counts() == {"negative": 1}
     assert scorer.texts() == ["Acme bad"]
+
+
+def test_a_store_rebuilt_from_a_compacted_topic_is_the_same(embedded_settings):
+    scorer = Scorer(embedded_settings)
+    ids = ["1", "2", "3"]
+    versions = [
+        {"id": ids[last], "text": "Acme good", "edit_history_tweet_ids": ids[: last + 1]}
+        for last in range(3)
+    ]
+    drafts = [x.items(msgspec.convert(version, x.Message))[0] for version in versions]
+    scorer.send(*(draft.post(None, DAY) for draft in drafts), repost(10, 1), repost(11, 1))
+    scorer.send(Deletion(key="x:10"), Deletion(key="x:12"), repost(12, 1))
+    scorer.settle()
+    before = scorer.counts()
+    with scorer.bus.database.transaction(write=True) as db:
+        scorer.bus._sweep(db, time.time() + layout.DAY)
+    rebuild(embedded_settings)
+    assert scorer.counts() == before == {"positive": 1, "reach_positive": 1}
+    scorer.send(Deletion(key="x:2"))
+    scorer.settle()
+    assert (scorer.counts(), scorer.texts()) == ({}, [])
 
 
 def test_bad_records_are_set_aside_and_the_rest_go_on(scorer):

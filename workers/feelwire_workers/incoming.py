@@ -34,6 +34,7 @@ class Draft(Struct, gc=False, array_like=True, omit_defaults=True):
     repost_id: str | None = None
     reposted_at: datetime | None = None
     sampled: bool = False  # read before, so that it must not be learned from again
+    earlier_edits: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.text) > MAX_POST_LENGTH:
@@ -52,6 +53,7 @@ class Draft(Struct, gc=False, array_like=True, omit_defaults=True):
             first_id=self.first_id,
             revision=self.revision,
             author=self.author(),
+            earlier_edits=self.earlier_edits,
             matches=matches,
         )
 

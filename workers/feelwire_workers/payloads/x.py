@@ -212,6 +212,7 @@ def _draft(tweet: Tweet, names: Mapping[str, str | None]) -> Draft:
         versions = [*map(str, history), draft.id]
         draft.first_id, draft.edited = check_id(versions[0]), True
         draft.revision += versions.index(draft.id)
+        draft.earlier_edits = tuple(map(check_id, versions[1 : versions.index(draft.id)]))
     return draft
 
 

@@ -126,6 +126,7 @@ class _Batch:
                 first_id=post.first_id,
                 revision=post.revision,
                 author=post.author,
+                earlier_edits=post.earlier_edits,
                 opinions=tuple(opinions),
             )
         )
