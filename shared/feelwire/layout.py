@@ -38,6 +38,9 @@ ALL_COUNTED = "all-counted"
 Release 0.1.0 does not count it, and in a rolling update may write between two batches that do.
 """
 
+FILLING = "filling"
+"""A random value that lasts until the shard is emptied, for a refill passes the same offsets."""
+
 
 def entry_name(key: str) -> str:
     """An `Entry`, for the key of a post, an edit, a repost or an account."""
@@ -154,6 +157,7 @@ class Changes(Struct, array_like=True):
     values: dict[str, Value] = {}
     counters: dict[str, Counters] = {}
     rankings: dict[str, Ranking] = {}
+    expected: dict[str, bytes | None] = {}  # unless these values are so, nothing is written
 
 
 class Position(NamedTuple):

@@ -230,6 +230,29 @@ def test_a_batch_is_not_judged_by_a_shard_that_is_half_rebuilt(embedded_settings
     assert scorer.counts() == {"positive": 1}
 
 
+def test_a_recorder_that_stalls_through_a_whole_refill_counts_once(scorer, monkeypatch):
+    scorer.send(post(0, "Acme good"))
+    scorer.settle()
+    shard = scorer.store.shard(scorer.bus.partition_of(Topic.OPINIONS, "x:0"))
+    stalled_at, account = shard.position().offset, scorer.record._account
+
+    def account_during_a_rebuild(*arguments):
+        monkeypatch.undo()
+        shard.clear()
+        outcome = account(*arguments)
+        with closing(RecordStage(scorer.bus, scorer.store, 30 * layout.DAY, shared=False)) as other:
+            poll = other._reader.poll
+            other._reader.poll = lambda _: poll(1)
+            while shard.position().offset != stalled_at:
+                other.step()
+        return outcome
+
+    monkeypatch.setattr(scorer.record, "_account", account_during_a_rebuild)
+    scorer.send(post(0, "Acme good"))
+    scorer.settle()
+    assert scorer.counts() == {"positive": 1}
+
+
 def test_a_write_whose_answer_was_lost_counts_once(scorer, monkeypatch):
     shard_type = type(scorer.store.shard(0))
     apply = shard_type.apply

@@ -45,6 +45,8 @@ def test_a_write_at_the_wrong_offset_changes_nothing(store):
     assert shard.apply(0, Position(10**18 + 1, 3, 12.5), changes)
     assert not shard.apply(0, Position(10**18 + 1, 3, 99), changes)  # retried after a timeout
     assert not shard.apply(10**18 + 2, Position(7, 3, 99), changes)
+    changes.expected["v"] = b"1"
+    assert not shard.apply(10**18 + 1, Position(7, 3, 99), changes)
     assert shard.totals([["c"]]) == [{"n": 1}]
     assert shard.position() == Position(10**18 + 1, 3, 12.5)
     assert store.shard(1).position() == Position()

@@ -7,11 +7,12 @@ offset is refused, and reading resumes from the store's.
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from uuid import uuid4
 
 import msgspec
 import structlog
 
-from feelwire.layout import Changes, Position, counts_all_targets
+from feelwire.layout import FILLING, Changes, Position, Value, counts_all_targets
 from feelwire.ledger import Outcome, account_for
 from feelwire.records import Deletion, OpinionEvent
 from feelwire_workers import metrics
@@ -92,12 +93,16 @@ class RecordStage:
             return shard.apply(offset, self._position(offset), Changes())
         if messages[0].offset < offset:  # a rebalance has moved the reader
             return False
-        if shard.position().offset != offset:  # a rebuild could be back here before the write
+        # In this order, so that the write is refused if a rebuild comes between it and any read.
+        (filling,) = shard.values([FILLING])
+        if shard.position().offset != offset:
             return False
         reached = messages[-1].offset + 1
         with metrics.BATCH_SECONDS.labels(self.name).time():
             events, times, letters = _read(messages)
             changes, repairs = self._account(shard, offset, reached, events, times)
+            changes.expected[FILLING] = filling
+            changes.values[FILLING] = Value(filling or uuid4().hex.encode(), self._retention)
             resent = [Outgoing(Topic.POSTS, r.key, msgspec.json.encode(r)) for r in repairs]
             self._writer.send(letters + resent)
             self.repairs_sent += len(resent)

@@ -1,11 +1,11 @@
 -- Writes one batch to a shard if the shard is still at the expected offset.
--- KEYS: the position, then the names of the values, the counters and the rankings.
+-- KEYS: the position, then the names of what is expected, the values, the counters and the rankings.
 -- ARGV: the expected offset, the new position and its life, the changes as MessagePack, and
 -- the succession.
 if (offset or '0') ~= ARGV[1] then
   return 0
 end
-local values, counters, rankings = unpack(cmsgpack.unpack(ARGV[6]))
+local expected, values, counters, rankings = unpack(cmsgpack.unpack(ARGV[6]))
 local index = 1
 
 local function next_key()
@@ -75,6 +75,12 @@ local function rank(key, limit, placed, removed)
     redis.call('ZADD', key, unpack(placed, first, math.min(first + 999, #placed)))
   end
   redis.call('ZREMRANGEBYRANK', key, limit, -1)
+end
+
+for _, content in ipairs(expected) do
+  if (redis.call('GET', next_key()) or '') ~= content then
+    return 0
+  end
 end
 
 -- A script that fails is not rolled back, so the shard counts as spoilt until the last line.

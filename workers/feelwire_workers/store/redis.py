@@ -142,12 +142,13 @@ class _Shard:
     def apply(self, expected_offset: int, position: Position, changes: Changes) -> bool:
         packed = msgspec.msgpack.encode(
             [
+                [(content or b"").decode() for content in changes.expected.values()],
                 [(v.life, v.content and v.content.decode()) for v in changes.values.values()],
                 list(changes.counters.values()),
                 [_flatten(ranking) for ranking in changes.rankings.values()],
             ]
         )
-        names = [*changes.values, *changes.counters, *changes.rankings]
+        names = [*changes.expected, *changes.values, *changes.counters, *changes.rankings]
         life = self._store.position_life
         return bool(self._run(_APPLY, names, expected_offset, *position, life, packed, SUCCESSION))
 

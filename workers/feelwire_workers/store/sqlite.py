@@ -54,8 +54,7 @@ class _Shard:
 
     def values(self, names: Sequence[str]) -> list[bytes | None]:
         with self._database.transaction() as db:
-            found = self._find(db, names)
-        return [found[name].content if name in found else None for name in names]
+            return self._values(db, names)
 
     def totals(self, groups: Sequence[Sequence[str]]) -> list[dict[str, int]]:
         with self._database.transaction() as db:
@@ -88,6 +87,8 @@ class _Shard:
             row = db.execute("SELECT offset FROM positions WHERE shard = ?", (self._name,))
             if (row.fetchone() or (0,))[0] != expected_offset:
                 return False
+            if self._values(db, list(changes.expected)) != list(changes.expected.values()):
+                return False
             db.execute("REPLACE INTO positions VALUES (?, ?, ?, ?)", (self._name, *position))
             db.execute("DELETE FROM names WHERE expires < ?", (now,))
             values = [(self._name, n, now + v.life, v.content) for n, v in changes.values.items()]
@@ -101,6 +102,10 @@ class _Shard:
         with self._database.transaction(write=True) as db:
             db.execute("DELETE FROM names WHERE shard = ?", (self._name,))
             db.execute("DELETE FROM positions WHERE shard = ?", (self._name,))
+
+    def _values(self, db: sqlite3.Connection, names: Sequence[str]) -> list[bytes | None]:
+        found = self._find(db, names)
+        return [found[name].content if name in found else None for name in names]
 
     def _find(self, db: sqlite3.Connection, names: Sequence[str]) -> dict[str, _Row]:
         rows = execute_with_rows(
