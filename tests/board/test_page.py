@@ -142,6 +142,32 @@ def test_a_card_says_how_common_its_emotion_is_and_drops_a_deleted_complaint(pag
     expect(page.locator(".complaint q")).to_have_text(HOLD[0], timeout=5_000)
 
 
+def test_a_deleted_complaint_goes_though_another_comes(page, live):
+    gone = scored(NOON, cause=BAGS[0])
+    live.record([gone])
+    page.goto(live.address)
+    expect(page.locator(".complaint q")).to_have_text(BAGS[0])
+    live.record([Deletion(key=gone.key), scored(NOON, cause=HOLD[0])])
+    page.clock.run_for(5_000)
+    expect(page.locator(".complaint q")).to_have_text(HOLD[0], timeout=5_000)
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_filter_stops_quoting_what_no_post_says(page, live, edited):
+    posts = {cause: scored(NOON, cause=cause) for cause in (BAGS[0], BAGS[2])}
+    live.record(posts.values())
+    page.goto(f"{live.address}#target=acme")
+    reason = page.locator("button.bar q")
+    label = reason.inner_text()
+    reason.click()
+    expect(page.locator(".chip")).to_contain_text(label)
+    edit = scored(NOON, cause=BAGS[3], id=posts[label].id, revision=1)
+    live.record([edit if edited else Deletion(key=edit.key)])
+    page.clock.run_for(5_000)
+    expect(page.locator("#posts mark")).not_to_contain_text([label])
+    assert label not in page.content()
+
+
 def test_reasons_are_compared_only_with_a_period_that_is_all_stored(page, live):
     live.record(ordinary(NOON, 25))
     page.goto(f"{live.address}#target=acme")

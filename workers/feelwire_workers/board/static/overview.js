@@ -75,6 +75,7 @@ export function overviewPage(refresh) {
         get("targets", { ...period, search: name, offset, limit: PAGE }),
         alerts.load(period),
       ]);
+      await complaints.check(overview.targets);
       return () => {
         search.hidden = !name && overview.total <= SEARCHED_ABOVE;
         head.show("All targets", period);

@@ -6,6 +6,10 @@ const AROUND = 150;
 
 const inside = (span, index) => span && span.start <= index && index < span.end;
 
+// Whether a reason's words may still be quoted: their post may have been deleted or edited.
+export const stillSaid = (words, posts) =>
+  posts.some(({ text, cause }) => cause && Array.from(text).slice(cause.start, cause.end).join("").startsWith(words));
+
 // Offsets count code points, as Python does, and a JavaScript string does not.
 function highlighted({ mentions, cause }, characters, from = 0, to = characters.length) {
   const edges = [...mentions, cause ?? []].flatMap(({ start = 0, end = 0 }) => [start, end]);

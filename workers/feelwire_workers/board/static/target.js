@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { legend, netChart, volumeChart } from "./charts.js";
 import { button, card, choices, empty, h, slot } from "./dom.js";
 import { between, capital, change, count, counted, interval, mainEmotion, percent, signed, toneOf } from "./format.js";
-import { postList } from "./posts.js";
+import { postList, stillSaid } from "./posts.js";
 import { toolbar } from "./toolbar.js";
 
 const REASONS_SHOWN = 8;
@@ -68,7 +68,7 @@ export function targetPage(target, refresh) {
   const asked = {
     reasons: { polarity: "negative", order: "size" },
     posts: { polarity: "", order: "latest", limit: FIRST_POSTS },
-    behind: null, // { label, and a reason's keys or more parameters }
+    behind: null, // { label, and a reason's text and keys, or more parameters }
   };
   function ask(part, changes) {
     Object.assign(asked[part], changes);
@@ -80,7 +80,7 @@ export function targetPage(target, refresh) {
     postsCard.focus({ preventScroll: true });
     postsCard.scrollIntoView({ block: "start" });
   }
-  const pickReason = ({ text, keys }) => showBehind({ label: `Examples of “${text}”`, keys });
+  const pickReason = ({ text, keys }) => showBehind({ label: `Examples of “${text}”`, text, keys });
   const pickTime = ({ start, end }) => showBehind({ label: between({ start, end }), parameters: { start, end } });
   const pickEmotion = (label, emotion) => showBehind({ label, parameters: { emotion } });
   const chooser = (part, field, label, options) =>
@@ -142,6 +142,7 @@ export function targetPage(target, refresh) {
         reasonChoices.show(asked.reasons);
         reasons.show(ranked.slice(0, REASONS_SHOWN), beforeIsStored && series.before[asked.reasons.polarity] > 0);
         emotions.show(series.mood);
+        if (asked.behind?.keys && !stillSaid(asked.behind.text, listed)) asked.behind.label = "Examples of a reason";
         postChoices.show(asked.behind, asked.posts);
         posts.show(listed, asked.behind?.keys ? null : asked.posts.limit);
       };
