@@ -36,6 +36,7 @@ from feelwire_workers.store.base import opinion_shards
 from feelwire_workers.upkeep import forget, rebuild, resend_dead_letters
 from feelwire_workers.viewing import open_view
 from feelwire_workers.watch import Watch
+from tests.board.support import NOON, Deployment, scored
 
 DAY = datetime(2015, 4, 30, tzinfo=UTC)
 
@@ -270,6 +271,16 @@ def test_a_write_whose_answer_was_lost_counts_once(scorer, monkeypatch):
             scorer.settle()
     scorer.settle()
     assert scorer.counts() == {"positive": 1}
+
+
+def test_a_recorder_is_not_drained_before_the_last_commit_shows(server_settings, late_commits):
+    deployment = Deployment(server_settings)
+    with closing(deployment.stages()[0]) as recorder:
+        recorder.step()
+        deployment.publish([scored(NOON)])
+        while not recorder.drained():
+            recorder.step()
+    assert deployment.view.targets == {"acme": "Acme"}
 
 
 def test_a_store_filled_from_another_topic_is_refused(scorer):

@@ -44,6 +44,7 @@ class RecordStage:
         self._writer = bus.writer()
         self._offsets: dict[int, int] = {}  # where both the reader and the store stand
         self._next_check = 0.0
+        self._waited = False
         self.leads = False
         """Whether this recorder owns partition 0, and with it the jobs that only one may do."""
         self.lag: int | None = None
@@ -59,6 +60,10 @@ class RecordStage:
             raise
 
     def drained(self) -> bool:
+        # Kafka shows a commit a moment late. Only once, or busy scorers keep a rebuild going.
+        if self._offsets and not self._waited:
+            self._reader.wait_for_writers()
+            self._waited = True
         return self._offsets.keys() == self._reader.assigned() and self._reader.at_end()
 
     def close(self) -> None:
