@@ -24,7 +24,7 @@ local function with_successors(key, life, renew)
   if renew then
     return {key}
   end
-  local list, keys = successors_of(key), {key}
+  local list, keys = successors_of .. key, {key}
   for _, successor in ipairs(redis.call('LRANGE', list, 0, -1)) do
     if redis.call('EXISTS', successor) == 0 then
       redis.call('LREM', list, 1, successor)
@@ -34,7 +34,7 @@ local function with_successors(key, life, renew)
   end
   local left = redis.call('TTL', keys[#keys])
   if left >= 0 and left < life - ARGV[7] then
-    keys[#keys + 1] = shard .. 'successor:' .. ARGV[1] .. ':' .. key:sub(#shard + 1)
+    keys[#keys + 1] = shard .. 'successor:' .. ARGV[1] .. ':' .. key
     redis.call('RPUSH', list, keys[#keys])
     limit_life(list, life, true)
   end

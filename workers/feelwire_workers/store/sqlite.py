@@ -120,6 +120,9 @@ class _Shard:
     def _lines(self, db: sqlite3.Connection, names: Sequence[str]) -> dict[str, list[_Row]]:
         """What lives of each name and its successors, the oldest first."""
         lines = {name: [row] for name, row in self._find(db, names).items()}
+        any_successor = "SELECT 1 FROM names WHERE shard = ? AND name GLOB 'successor:*' LIMIT 1"
+        if not db.execute(any_successor, (self._name,)).fetchall():
+            return lines
         rows = execute_with_rows(
             db,
             "SELECT column2, name, id, content, expires FROM ({rows}) CROSS JOIN names"

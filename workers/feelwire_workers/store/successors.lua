@@ -5,16 +5,13 @@ if not era or offset ~= followed then
   era = offset or '0'
 end
 local shard = KEYS[1]:sub(1, -#'position' - 1)
-
--- A list of their keys, the oldest first.
-local function successors_of(key)
-  return shard .. 'successors:' .. era .. ':' .. key:sub(#shard + 1)
-end
+-- With a key after it, this names the list of that key's successors, the oldest first.
+local successors_of = shard .. 'successors:' .. era .. ':'
 
 local function read(command, key, ...)
   local reply = redis.call(command, key, ...)
   if reply and #reply == 0 then
-    for _, successor in ipairs(redis.call('LRANGE', successors_of(key), 0, -1)) do
+    for _, successor in ipairs(redis.call('LRANGE', successors_of .. key, 0, -1)) do
       reply = redis.call(command, successor, ...)
       if #reply > 0 then break end
     end
