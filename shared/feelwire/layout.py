@@ -80,6 +80,7 @@ class Entry(Struct, omit_defaults=True):
     """All that is known of one key. Whatever it added to the buckets can be taken back from it."""
 
     post: ScoredPost | None = None
+    ingested_at: int = 0  # of this version of the post, in milliseconds
     reach: dict[str, int] = {}  # reposts by "width:start"; they may arrive before the post
     deleted: bool = False
     edit_of: str | None = None  # under an edit's own id: its post's key

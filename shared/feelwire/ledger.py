@@ -48,12 +48,12 @@ def account_for(
 
     No count changes when the same events come again.
     `counted_to` is the offset after them, if `layout.counts_all_targets` held before them.
-    `ingested_at` has a time for each, which tells a renamed target's latest name.
+    `ingested_at` has a time for each, which tells a target's latest name and a stale repair.
     """
     ledger = _Ledger(shard, offset, retention)
     ledger.load(key for event in events for key in _keys_consulted(event))
     for event, time in zip_longest(events, ingested_at):
-        ledger.take(event, time or 0)
+        ledger.take(event, int((time or 0) * 1000))
     return ledger.close(counted_to)
 
 
@@ -90,7 +90,7 @@ class _Ledger:
         for key, raw in zip(missing, stored, strict=True):
             self._entries[key] = None if raw is None else layout.decode_entry(raw)
 
-    def take(self, event: OpinionEvent | Deletion, ingested_at: float) -> None:
+    def take(self, event: OpinionEvent | Deletion, ingested_at: int) -> None:
         match event:
             case ScoredPost():
                 self._take_post(event, ingested_at)
@@ -118,12 +118,12 @@ class _Ledger:
         for key, (entry, life) in self._changed.items():
             changes.values[layout.entry_name(key)] = Value(_encode(entry), life)
         repairs = [
-            _as_post(entry.post) if entry.post else Deletion(key=key)
+            _as_post(entry.post, entry.ingested_at) if entry.post else Deletion(key=key)
             for key, entry in self._to_repair.items()
         ]
         return Outcome(changes, repairs)
 
-    def _take_post(self, post: ScoredPost, ingested_at: float) -> None:
+    def _take_post(self, post: ScoredPost, ingested_at: int) -> None:
         key = post.key
         if post.author and self._entries[account_key(post.author)]:
             self._erase(key)
@@ -135,7 +135,7 @@ class _Ledger:
             if edit.deleted:
                 self._erase(key)
         entry = self._entries[key] or Entry()
-        if entry.deleted or (entry.post and entry.post.revision > post.revision):
+        if entry.deleted or _has_newer(entry, post):
             self._to_repair[key] = entry
             return
         self._to_repair.pop(key, None)
@@ -147,6 +147,7 @@ class _Ledger:
         # Even if nothing differs, since its buckets may have expired.
         self._tally.entry(entry, -1)
         entry.post = post
+        entry.ingested_at = ingested_at if post.restores is None else post.restores
         self._tally.entry(entry, 1)
         self._save(key, entry)
 
@@ -187,6 +188,15 @@ class _Ledger:
         self._changed[key] = entry, life or self._life
 
 
+def _has_newer(entry: Entry, post: ScoredPost) -> bool:
+    """Within a revision the last to come wins, unless it is a repair that another has overtaken."""
+    if entry.post is None:
+        return False
+    if entry.post.revision != post.revision:
+        return entry.post.revision > post.revision
+    return post.restores is not None and post.restores < entry.ingested_at
+
+
 def _left_out(stored: ScoredPost, again: ScoredPost) -> tuple[Opinion, ...]:
     """A post that comes again unedited, matched for other targets, keeps its earlier ones too."""
     if stored.revision != again.revision or not stored.opinions:
@@ -204,7 +214,7 @@ def _names(post: ScoredPost | None) -> set[layout.TargetName]:
     return {layout.TargetName(each.target_id or "", each.target or "") for each in opinions}
 
 
-def _as_post(scored: ScoredPost) -> Post:
+def _as_post(scored: ScoredPost, ingested_at: int) -> Post:
     return Post(
         source=scored.source,
         id=scored.id,
@@ -214,6 +224,7 @@ def _as_post(scored: ScoredPost) -> Post:
         revision=scored.revision,
         author=scored.author,
         earlier_edits=scored.earlier_edits,
+        restores=ingested_at,
         matches=tuple(
             Match(opinion.target or "", opinion.target_id or "", opinion.mentions)
             for opinion in scored.opinions

@@ -89,6 +89,7 @@ class Post(Record, frozen=True, kw_only=True, tag="post"):
     revision: Revision = 0  # a higher revision replaces a lower one
     author: Name | None = None  # from `author_hash`
     earlier_edits: tuple[Name, ...] = ()  # the ids between `first_id` and `id`
+    restores: int | None = None  # on a repair: when its version was ingested, in milliseconds
     matches: tuple[Match, ...] | None = None  # None leaves the matching to the scorer
 
     @property
@@ -139,6 +140,7 @@ class ScoredPost(Record, frozen=True, kw_only=True, tag="opinions"):
     revision: Revision = 0
     author: Name | None = None
     earlier_edits: tuple[Name, ...] = ()
+    restores: int | None = None
     opinions: tuple[Opinion, ...]
 
     @property

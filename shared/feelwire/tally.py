@@ -72,9 +72,9 @@ class Tally:
                 if width == DAY and sign > 0:
                     self._index_day(target, start)
 
-    def names(self, names: Iterable[layout.TargetName], ingested_at: float) -> None:
+    def names(self, names: Iterable[layout.TargetName], ingested_at: int) -> None:
         for name in names:
-            self._index(layout.TARGETS)[_encode(name)] = -int(ingested_at * 1000)
+            self._index(layout.TARGETS)[_encode(name)] = -ingested_at
 
     def close(self, counted_to: int | None) -> Changes:
         """Adds what tells a reader the stored period, without a look at every target."""

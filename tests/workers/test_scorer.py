@@ -311,6 +311,20 @@ def test_a_post_matched_again_for_another_target_keeps_both(scorer):
     assert scorer.counts() == {}
 
 
+def test_a_repair_does_not_undo_an_edit_that_came_before_it(embedded_settings):
+    scorer = Scorer(embedded_settings)
+    for target, span in (("Acme", (0, 4)), ("Globex", (5, 11))):
+        scorer.settle()
+        scorer.send(post(0, "Acme Globex good", matches=(Match(target, target.lower(), (span,)),)))
+    scorer.score.step()
+    time.sleep(0.002)  # versions of one revision are ordered by the millisecond
+    scorer.send(post(0, "Acme bad"))
+    scorer.record.step()
+    assert scorer.record.repairs_sent == 1
+    scorer.settle()
+    assert (scorer.counts(), scorer.texts()) == ({"negative": 1}, ["Acme bad"])
+
+
 def test_a_renamed_target_has_its_latest_name_whatever_the_posts_dates(scorer, settings):
     def send(number, name, target_id="acme"):
         time.sleep(0.002)  # names are ordered by the millisecond

@@ -127,6 +127,7 @@ class _Batch:
                 revision=post.revision,
                 author=post.author,
                 earlier_edits=post.earlier_edits,
+                restores=post.restores,
                 opinions=tuple(opinions),
             )
         )
