@@ -342,10 +342,12 @@ def test_forget_names_what_it_did_not_find(embedded_settings):
     scorer = Scorer(embedded_settings)
     edit = post(3, "Acme good", first_id="2", revision=1)
     scorer.send(post(0, "Acme good", author=author_hash("x", "7")), post(1, "Acme good"), edit)
+    scorer.send(repost(5, 1))
     scorer.settle()
     for name in ("1", "x:", "https://x.com/i/status/1", "x:" + "1" * 600):
         with pytest.raises(InvalidInputError, match="a source and an id"):
             forget(embedded_settings, [name], [])
+    assert forget(embedded_settings, ["x:5"], []) == []
     assert forget(embedded_settings, ["x:1", "x:3", "x:4"], ["x:7", "x:@me"]) == ["x:4", "x:@me"]
     assert scorer.counts() == {}
 

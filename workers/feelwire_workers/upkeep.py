@@ -88,7 +88,7 @@ def _finds_a_post(deletion: Deletion | AccountDeletion, shard: Shard) -> bool:
     if isinstance(deletion, AccountDeletion):
         return any(shard.rankings([layout.author_name(deletion.author)], 1))
     entry = layout.decode_entry(shard.values([layout.entry_name(deletion.key)])[0] or b"{}")
-    return bool(entry.post or entry.edit_of)
+    return bool(entry.post or entry.edit_of or entry.repost_of)
 
 
 def _split(name: str) -> tuple[str, str]:
