@@ -10,6 +10,8 @@ import redis
 from feelwire_workers.bus.base import Bus, read_all
 from feelwire_workers.bus.topics import Topic
 
+_WITHOUT_REPAIR_TIME = {"restores": None}  # which goes by the clock, so no two runs share it
+
 
 class Audit(NamedTuple):
     posts: dict[str, Any]  # the latest value of each key that has opinions
@@ -23,7 +25,7 @@ def audit_topics(bus: Bus) -> Audit:
     opinions = list(read_all(bus, Topic.OPINIONS))
     latest = {m.key: m.value for m in opinions}
     values = {key or "": json.loads(value) for key, value in latest.items() if value}
-    posts = {key: value for key, value in values.items() if value.get("opinions")}
+    posts = {key: v | _WITHOUT_REPAIR_TIME for key, v in values.items() if v.get("opinions")}
     counts: Counter[tuple[str, str]] = Counter()
     for value in values.values():
         time = int(datetime.fromisoformat(value.get("created_at", "2000-01-01")).timestamp())
@@ -71,7 +73,7 @@ def audit_redis(url: str, prefix: str) -> Stored:
         amounts.pop(b"since", None)
         counts.update({(name, field.decode()): int(n) for field, n in amounts.items()})
     posts = {
-        key.decode().partition(":entry:")[2]: post
+        key.decode().partition(":entry:")[2]: post | _WITHOUT_REPAIR_TIME
         for key, entry in read("entry:*", "GET")
         if (post := json.loads(entry or "{}").get("post")) and post["opinions"]
     }
