@@ -1,7 +1,7 @@
 """The questions that can be asked of the store."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import chain
 
@@ -59,8 +59,7 @@ class View:
 
     def days(self, target_id: str) -> list[int]:
         """The starts of the days on which the target has had counts, in order."""
-        if target_id not in self._days:
-            (self._days[target_id],) = self._shards.days([target_id])
+        self._read_days([target_id])
         return self._days[target_id]
 
     def extent(self) -> Period | None:
@@ -86,6 +85,7 @@ class View:
 
     def counts(self, asked: Sequence[tuple[str, Period]]) -> list[Totals]:
         """The exact counters of each target and period."""
+        self._read_days(key for key, period in asked if period.length > _SHORT_PERIOD)
         return self._shards.counts([(key, self._buckets(key, period)) for key, period in asked])
 
     def moods(self, asked: Sequence[tuple[str, Period]]) -> list[Mood]:
@@ -102,6 +102,7 @@ class View:
         self, asked: Sequence[tuple[str, Period, Polarity]], size: int = REASON_SAMPLE
     ) -> list[list[Drawn]]:
         """A fair sample for each target, period and polarity, the oldest opinion first."""
+        self._read_days(key for key, period, _ in asked if period.length > _SHORT_PERIOD)
         wanted = [Wanted(key, self._buckets(key, period), side) for key, period, side in asked]
         return self._shards.samples(wanted, size)
 
@@ -162,6 +163,10 @@ class View:
         return [
             tell(alert, self.targets.get(alert.target_id, alert.target), entries) for alert in found
         ]
+
+    def _read_days(self, target_ids: Iterable[str]) -> None:
+        missing = list({key for key in target_ids if key not in self._days})
+        self._days.update(zip(missing, self._shards.days(missing), strict=True))
 
     def _buckets(self, target_id: str, period: Period) -> Sequence[Bucket]:
         """Of a long period only days with counts are read, so a century costs little."""
