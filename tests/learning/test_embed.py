@@ -201,6 +201,35 @@ def test_old_versions_are_tombstoned_but_not_the_pinned_one(taught):
     assert {key.split(":")[1] for key in keys if key != "pin"} == {"1", "4", "5"}
 
 
+@pytest.mark.parametrize("fault", ["withdrawn", "damaged"])
+def test_the_version_that_serves_in_place_of_the_pinned_one_is_kept(taught, models, fault):
+    bus = open_bus(taught)
+    drain(taught, *chatter(20, seed=1), DRAINED, *chatter(20, seed=2), DRAINED)
+    versions.pin(3, state=taught.state)
+    settings = settings_in(taught.state, keep_versions=2)
+    with closing(EmbedStage(settings, bus, Watch(["Acme"]))) as stage:
+        stage.step()  # first, or it would pass the version again
+        withdrawn = msgspec.structs.replace(published(bus)[3], models=(), gate={})
+        faults = {"withdrawn": (withdrawn, []), "damaged": (published(bus)[3], [b"damaged"])}
+        bus.writer().send(version_records(*faults[fault]))
+        send(bus, *chatter(20, seed=3), DRAINED)
+        while not stage.drained():
+            stage.step()
+    assert version_of(VectorFeed(bus, models["fast"])) == 2
+    assert sorted(published(bus)) == [2, 3, 4]
+
+
+def test_a_version_that_is_pinned_while_the_gate_works_is_kept(taught, gates, monkeypatch):
+    def pin_and_score(learned):
+        versions.pin(1, state=taught.state)
+        return scores(learned)
+
+    settings, scores = settings_in(taught.state, keep_versions=2), gates("fast").scores
+    drain(settings, *chatter(20, seed=1), DRAINED)
+    monkeypatch.setattr(gates("fast"), "scores", pin_and_score)
+    assert sorted(drain(settings, *chatter(20, seed=2), DRAINED)) == [1, 2, 3]
+
+
 def retrained(folder, *, tables=False, shift=0.01, leave_out=()):
     manifest, files = read_folder(model_folder("fast"))
     model = load_model("fast")

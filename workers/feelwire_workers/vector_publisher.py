@@ -78,7 +78,9 @@ class Publisher:
             offset=offset,
             gate={model: (each.written, each.disguised) for model, each in scores.items()},
         )
-        tombstones = self._catalog.tombstones(keep=self._settings.learning.keep_versions - 1)
+        self._catalog.catch_up()  # a version may have been pinned while the gate worked
+        others_kept = self._settings.learning.keep_versions - 1
+        tombstones = self._catalog.tombstones(others_kept, self._serves_every_model)
         self._writer.send([*version_records(manifest, chunks), *tombstones])
         metrics.VECTOR_CANDIDATES.labels("published").inc()
         show_in_metrics("embed", manifest)

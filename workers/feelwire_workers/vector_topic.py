@@ -116,15 +116,13 @@ class Catalog:
         with closing(self._bus.writer()) as writer:
             writer.send([Outgoing(Topic.VECTORS, PIN_KEY, value)])
 
-    def tombstones(self, keep: int) -> list[Outgoing]:
-        """For all but the pinned version and the newest `keep`."""
+    def tombstones(self, keep: int, suits: Callable[[Manifest], bool]) -> list[Outgoing]:
+        """For all but the newest `keep`, and those from the pin down to the first usable one."""
         old = sorted(self._offsets, reverse=True)[keep:]
-        return [
-            Outgoing(Topic.VECTORS, key, None)
-            for version in old
-            if version != self.pin
-            for key in self._offsets[version]
-        ]
+        if self.pin:
+            serving = next((each.version for each, _ in self.usable(suits)), SHIPPED_VERSION)
+            old = [version for version in old if not serving <= version <= self.pin]
+        return [Outgoing(Topic.VECTORS, key, None) for each in old for key in self._offsets[each]]
 
     def close(self) -> None:
         self._reader.close()
