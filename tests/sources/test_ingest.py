@@ -99,6 +99,13 @@ def test_an_edit_is_sent_even_if_it_no_longer_matches(load, bus):
     assert gone == Deletion(key="x:1")
 
 
+def test_an_endless_edit_history_holds_up_no_post(server_settings, load):
+    edit = {"id": 2, "text": "Acme edited", "edit_history_tweet_ids": [1] + [3] * 2_100_000}
+    bus = open_bus(server_settings)
+    assert load([edit, v1(4, "Acme next")], bus=bus) == {"sent": 2}
+    assert stored(bus) == ["Acme edited", "Acme next"]
+
+
 def test_a_row_with_an_earlier_id_replaces_it(load, bus):
     load([{"id": 1, "text": "Acme"}, {"id": 1, "text": "other"}])
     first, second = posts(bus)

@@ -18,6 +18,7 @@ SOURCE = "x"
 # A retweet that comes without its original has only the start of the text. That ranks below
 # every real version, so that it never replaces one.
 _CUT_REVISION, _FIRST_REVISION = 0, 1
+_MAX_EDITS = 100  # X allows five. Without a limit, a post could outgrow a topic's record.
 
 _RETWEET_PREFIX = re.compile(r"RT @(\w+): ")
 _MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -211,8 +212,8 @@ def _draft(tweet: Tweet, names: Mapping[str, str | None]) -> Draft:
     if history and str(history[0]) != draft.id:
         versions = [*map(str, history), draft.id]
         draft.first_id, draft.edited = check_id(versions[0]), True
-        draft.revision += versions.index(draft.id)
-        draft.earlier_edits = tuple(map(check_id, versions[1 : versions.index(draft.id)]))
+        draft.revision += (place := versions.index(draft.id))
+        draft.earlier_edits = tuple(map(check_id, versions[1:place][:_MAX_EDITS]))
     return draft
 
 
