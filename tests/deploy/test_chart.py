@@ -22,9 +22,8 @@ from deploy.checks.tools import CheckError
 from feelwire.watchlist import parse_watchlist
 from feelwire_workers.bus.kafka.cluster import Cluster
 from feelwire_workers.bus.kafka.reader import KafkaReader
-from feelwire_workers.bus.topics import Topic
+from feelwire_workers.bus.topics import SCORERS, Topic
 from feelwire_workers.settings import load_settings
-from feelwire_workers.stages.score import ScoreStage
 
 EVERYTHING = merged(LEAST, BUILT_IN, OPERATORS, strimzi_values())
 SECRETS = {
@@ -148,7 +147,7 @@ def test_sources_and_the_embedding_worker_never_run_twice(objects):
 
 def test_keda_watches_the_scorers_own_group_and_owns_the_replicas(objects, tmp_path):
     kafka = settings_of(objects, "scorer", tmp_path).kafka
-    reader = KafkaReader(Cluster(kafka, {}), Topic.POSTS, ScoreStage.name)
+    reader = KafkaReader(Cluster(kafka, {}), Topic.POSTS, SCORERS)
     (trigger,) = objects["ScaledObject/feelwire-scorer"]["spec"]["triggers"]
     watched = trigger["metadata"]
     assert (watched["topic"], watched["consumerGroup"]) == (reader._name, reader._group)
