@@ -75,8 +75,10 @@ class EmbedStage:
     def drained(self) -> bool:
         """Asking says that no more is coming, so what still waits is offered in the next step."""
         progress = self._progress
-        self._reader.wait_for_writers()
         if not self._started or self._inbox or not self._reader.at_end():
+            return False
+        self._reader.wait_for_writers()  # only now, for on Kafka it opens a connection
+        if not self._reader.at_end():
             return False
         progress.offer_due |= progress.unoffered > 0
         return not progress.offer_due
