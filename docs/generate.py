@@ -13,7 +13,8 @@ from feelwire_workers.alerting.webhook import Finished
 from feelwire_workers.bus.topics import Topic
 from feelwire_workers.settings import Settings
 from feelwire_workers.sources.bluesky import BlueskyCursor
-from feelwire_workers.sources.file import FileCursor, PipeHistory
+from feelwire_workers.sources.file import FileCursor
+from feelwire_workers.sources.pipe import PipeHistory
 from feelwire_workers.sources.x.journal import XState
 from feelwire_workers.vector_topic import Manifest, Pin
 

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, reduce
-from hashlib import blake2b
 from itertools import chain, count, islice
 from typing import NamedTuple
 
@@ -17,20 +16,18 @@ import structlog
 from msgspec.structs import replace
 
 from feelwire.errors import InvalidInputError
+from feelwire.layout import SUCCESSION
 from feelwire.records import FileDrained, Time
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.files.posts import SOURCE, read_items
 from feelwire_workers.incoming import BadRow, Draft, Item, Notice
-from feelwire_workers.recent import Recent
+from feelwire_workers.sources import datasets
 from feelwire_workers.sources.base import State, load_state
 from feelwire_workers.sources.inbox import Checkpoint, Inbox
 from feelwire_workers.watch import Watch
 
-# Ids as long as X's are unique anywhere, so overlapping exports of the same posts count once.
-_UNIQUE_ID_DIGITS = 17
 _OPENING_POSTS = 32
 _MAX_STAMPS = 1000
-_PIPE_MEMORY = 100_000  # rows
 
 _pack = msgspec.msgpack.Encoder().encode
 
@@ -52,10 +49,6 @@ class FileCursor(State, frozen=True, kw_only=True):
         return self.later_stamps[passed - 1][1] if passed else self.stamp
 
 
-class PipeHistory(State, frozen=True, kw_only=True):
-    replaced: tuple[int, ...] = ()  # a checksum of each row that a later one with its id replaced
-
-
 class _Replacements(NamedTuple):
     """By number: the rows that differ from the last with their id, and those last rows."""
 
@@ -69,33 +62,14 @@ class FileSource:
     def __init__(
         self, file: InputFile, watch: Watch, retention: int, dataset: str | None = None
     ) -> None:
-        if dataset is not None and not (0 < len(dataset) <= 80 and ":" not in dataset):
-            raise InvalidInputError("a data set's name has 1 to 80 characters, and no colon")
         self._file = file
         self._watch = watch
-        # A day more, because a post that comes again does not renew a bucket that is still there.
-        self._expired_after = timedelta(days=1, seconds=retention)
-        self._dataset = dataset and f"{SOURCE}-{dataset}"
-        # Pipes have no cursor to guard, so any number may be read at once.
-        reader = os.fsencode(file.path.absolute()) if file.rereadable else os.urandom(8)
-        self.name = f"{SOURCE}-{_digest(reader)}"
+        self._expired_after = timedelta(seconds=retention + SUCCESSION)  # as long as entries live
+        self._dataset = datasets.given_name(dataset)
+        self.name = f"{SOURCE}-{datasets.digest(os.fsencode(file.path.absolute()))}"
         self.origin = file.name
 
     def run(self, saved: Mapping[str, bytes], inbox: Inbox) -> None:
-        read = self._read_file if self._file.rereadable else self._read_pipe
-        inbox.put([FileDrained(source=read(saved, inbox))])
-
-    def _read_pipe(self, saved: Mapping[str, bytes], inbox: Inbox) -> str:
-        items = read_items(self._file)
-        for item in items:
-            if isinstance(item, Draft):
-                name = self._dataset or _dataset_of(item)
-                _send_piped(chain([item], items), name, saved, inbox)
-                return name
-            inbox.put((item,))
-        return self._dataset or SOURCE
-
-    def _read_file(self, saved: Mapping[str, bytes], inbox: Inbox) -> str:
         now = datetime.now(UTC)
         name, start, items = self._locate(saved, now)
         log.info("reading a file", file=self.origin, data_set=name, rows_done=start.rows)
@@ -106,12 +80,12 @@ class FileSource:
                 item.sampled = rows <= start.sampled
                 item.created_at = item.created_at or start.stamp_of(rows)
                 own_row = item.source == SOURCE
-                _scope(item, name)
+                datasets.scope(item, name)
                 if own_row and start.sampled:
                     item = self._after_an_earlier_run(item, rows)
             cursor = replace(start, rows=rows, checksum=checksum, sampled=max(rows, start.sampled))
             inbox.put((item,), Checkpoint(name, cursor))
-        return name
+        inbox.put([FileDrained(source=name)])
 
     def _locate(
         self, saved: Mapping[str, bytes], now: datetime
@@ -131,7 +105,7 @@ class FileSource:
             default=(0, "", start),
         )
         if likeness <= 0.5:
-            base = _dataset_of(first[0]) if first else self.name
+            base = datasets.derived_name(first[0]) if first else self.name
             names = chain([base], (f"{base}-{number}" for number in count(2)))
             # A file with no post has no likeness, and must not take a new name at every run.
             name = self._dataset or next(n for n in names if n not in saved or not first)
@@ -161,7 +135,7 @@ class FileSource:
         """Sorted on disk, to keep the memory constant."""
         items = read_items(InputFile(self._file.path, self._file.options))
         rows = (
-            (number, item.id, _content(item))
+            (number, item.id, datasets.row_checksum(item))
             for number, item in enumerate(items, 1)
             if isinstance(item, Draft)
         )
@@ -182,37 +156,7 @@ class FileSource:
             replace(entry, sensitivity=None, muted=False, webhook=None)
             for _, entry in sorted(entries.items())
         ]
-        return _digest(msgspec.json.encode(matching))
-
-
-def _send_piped(items: Iterator[Item], name: str, saved: Mapping[str, bytes], inbox: Inbox) -> None:
-    """A pipe cannot be read ahead, so a row that was replaced the last time waits for the end.
-
-    Sent again, it would drop the targets that earlier loads found in the later row.
-    """
-    key = f"pipe-{name}"
-    expected = set((load_state(saved, key, PipeHistory) or PipeHistory()).replaced)
-    replaced: set[int] = set()
-    latest: Recent[str, int] = Recent(_PIPE_MEMORY)
-    waiting: dict[str, Draft] = {}
-    for item in items:
-        if isinstance(item, Draft) and item.source == SOURCE:
-            _scope(item, name)
-            content, before = _content(item), latest.get(item.id)
-            latest[item.id] = content
-            if before is not None and before != content and len(replaced) < _PIPE_MEMORY:
-                replaced.add(before)
-            if waiting.pop(item.id, None):
-                inbox.put((Notice(),))
-            if content in expected:
-                waiting[item.id] = item
-                continue
-        inbox.put((item,))
-    for draft in waiting.values():
-        inbox.put((draft,))
-    if replaced:
-        history = PipeHistory(replaced=(*replaced, *expected - replaced)[:_PIPE_MEMORY])
-        inbox.put((), Checkpoint(key, history))
+        return datasets.digest(msgspec.json.encode(matching))
 
 
 def _kept_stamps(cursor: FileCursor) -> list[tuple[int, datetime]]:
@@ -223,28 +167,11 @@ def _kept_stamps(cursor: FileCursor) -> list[tuple[int, datetime]]:
     return stamps
 
 
-def _content(draft: Draft) -> int:
-    return zlib.crc32(_pack((draft.id, draft.text, draft.author_name, draft.english)))
-
-
-def _scope(draft: Draft, dataset: str) -> None:
-    if draft.source == SOURCE and not (len(draft.id) >= _UNIQUE_ID_DIGITS and draft.id.isdigit()):
-        draft.source = dataset
-
-
 def _likeness(one: tuple[int, ...], other: tuple[int, ...]) -> float:
     """The share of the shorter opening that is also in the other."""
     return len(set(one) & set(other)) / max(1, min(len(set(one)), len(set(other))))
 
 
-def _dataset_of(first: Draft) -> str:
-    return f"{SOURCE}-{_digest(msgspec.json.encode([first.id, first.text, first.created_at]))}"
-
-
 def _add(checksum: int, item: Item) -> int:
     """Over what was understood and not the bytes, so that saving a file again changes nothing."""
     return zlib.crc32(b"?" if isinstance(item, BadRow) else _pack(item), checksum)
-
-
-def _digest(content: bytes) -> str:
-    return blake2b(content, digest_size=6).hexdigest()

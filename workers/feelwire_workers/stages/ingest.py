@@ -22,6 +22,7 @@ from feelwire_workers.settings import Settings
 from feelwire_workers.sources.base import Source
 from feelwire_workers.sources.file import FileSource
 from feelwire_workers.sources.inbox import Checkpoint, Delivery, Inbox
+from feelwire_workers.sources.pipe import PipeSource
 from feelwire_workers.sources.selection import OUTCOMES, Selection, Selector
 from feelwire_workers.watch import Watch
 
@@ -52,7 +53,10 @@ def open_ingest(
         if source not in (None, "file"):
             raise InvalidInputError("give --file or --source, not both")
         file = file if isinstance(file, InputFile) else InputFile(file, options)
-        opened = FileSource(file, watch, settings.retention, dataset)
+        if file.rereadable:
+            opened = FileSource(file, watch, settings.retention, dataset)
+        else:
+            opened = PipeSource(file, dataset)
     elif source == "x":
         from feelwire_workers.sources.x.source import XSource
 
