@@ -194,7 +194,7 @@ def learn(samples: Iterable[Sample]) -> Learned | None:
                 stage.step()
         catalog = Catalog(bus)
         catalog.catch_up()
-        manifest, learned = catalog.in_use(Base.load().checksum) or (None, None)
+        manifest, learned = next(catalog.usable(lambda _: True), (None, None))
     print("  " + ", ".join(f"{n:,.0f} {what}" for what, n in (_counters() - before).items()))
     if manifest and learned:
         stand_ins = sum(not is_probe(word) for word in learned.readings)

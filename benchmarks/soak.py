@@ -27,7 +27,7 @@ def lines() -> Iterator[bytes]:
         yield json.dumps({"id": str(number), "text": text}).encode() + b"\n"
 
 
-def share_within(scorer: Worker) -> dict[str, float]:
+def posts_within(scorer: Worker) -> dict[str, float]:
     name = "feelwire_delivery_seconds_bucket"
     return {le: scorer.metric(name, le=le) for le in ("0.1", "0.25", "0.5", "1.0", "+Inf")}
 
@@ -59,7 +59,7 @@ def main() -> None:
         rate = capacity * options.load
         print(f"capacity {capacity:,.0f} posts/s with {len(TARGETS)} targets; sending {rate:,.0f}")
 
-        before, started, earlier, minute = share_within(scorer), time.monotonic(), sent, 0
+        before, started, earlier, minute = posts_within(scorer), time.monotonic(), sent, 0
         while (elapsed := time.monotonic() - started) < options.minutes * 60:
             send(int(elapsed * rate) - (sent - earlier))
             if elapsed // 60 >= minute:
@@ -68,7 +68,7 @@ def main() -> None:
                 print(f"minute {minute}: ingest {sizes[0]:.0f} MB, scorer {sizes[1]:.0f} MB")
             time.sleep(TICK_SECONDS)
         rig.wait_for_recorded(sent)
-        within = {le: total - before[le] for le, total in share_within(scorer).items()}
+        within = {le: total - before[le] for le, total in posts_within(scorer).items()}
         total = within.pop("+Inf")
         print(f"{total:,.0f} posts;", *(f"{n / total:.2%} in {le} s;" for le, n in within.items()))
 

@@ -3,12 +3,14 @@
 import json
 import random
 import time
+from functools import partial
 
 import pytest
 import redis
 from msgspec.structs import replace
 from structlog.testing import capture_logs
 
+from deploy.local.waiting import wait_until
 from feelwire.layout import DAY, HOUR
 from feelwire.records import Deletion
 from feelwire_workers.alerting import webhook
@@ -26,12 +28,7 @@ def _impatient(monkeypatch):
     monkeypatch.setattr(webhook, "FIRST_WAIT", 0.02)
 
 
-def until(condition):
-    deadline = time.monotonic() + 30
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
+until = partial(wait_until, what="the scorer", seconds=30, pause=0.05)
 
 
 def hooked(settings, hook, **more):

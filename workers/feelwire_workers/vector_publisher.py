@@ -38,19 +38,19 @@ class Publisher:
         """The last version learned on this base, whatever the pin says."""
         self._writer.open()  # so that a version in doubt is either there or never will be
         self._catalog.catch_up()
-        ours = (m for m in self._catalog.manifests.values() if m.base == self._base.checksum)
+        ours = filter(self._is_on_base, self._catalog.manifests.values())
         newest = max(ours, key=lambda manifest: manifest.version, default=None)
         show_in_metrics("embed", newest)
         return newest
 
     def current(self) -> tuple[Manifest, Learned] | None:
         """The newest whole version up to the pin, as of the last call to `newest`."""
-        return self._catalog.in_use(self._base.checksum)
+        return next(self._catalog.usable(self._is_on_base), None)
 
     def gate_again(self) -> None:
         """Judge the versions that `newest` saw with any model that is new since they passed."""
         for _, manifest in sorted(self._catalog.manifests.items(), reverse=True):
-            due = manifest.base == self._base.checksum and not self._serves_every_model(manifest)
+            due = self._is_on_base(manifest) and not self._serves_every_model(manifest)
             if due and (learned := self._catalog.load_or_skip(manifest)):
                 self._writer.send(version_records(self._judged_again(manifest, learned), []))
 
@@ -97,6 +97,9 @@ class Publisher:
     @cached_property
     def _shipped_scores(self) -> dict[str, Scores]:
         return self._gate.scores(None)
+
+    def _is_on_base(self, manifest: Manifest) -> bool:
+        return manifest.base == self._base.checksum
 
     def _serves_every_model(self, manifest: Manifest) -> bool:
         return set(self._gate.checksums) <= set(manifest.models)

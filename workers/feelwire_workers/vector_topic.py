@@ -83,10 +83,6 @@ class Catalog:
             if learned := self.load_or_skip(manifest):
                 yield manifest, learned
 
-    def in_use(self, base: str) -> tuple[Manifest, Learned] | None:
-        """The newest usable version of those that were learned on `base`."""
-        return next(self.usable(lambda manifest: manifest.base == base), None)
-
     def load_or_skip(self, manifest: Manifest) -> Learned | None:
         try:
             return self.load(manifest)

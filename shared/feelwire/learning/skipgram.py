@@ -28,7 +28,6 @@ class SkipGram:
         words: Sequence[Hashable],
         counts: NDArray[np.int64],
         tables: tuple[Floats, Floats] | None = None,
-        seed: int = 0,
     ) -> None:
         self._model = Word2Vec(
             vector_size=DIMENSIONS,
@@ -39,7 +38,7 @@ class SkipGram:
             min_count=0,
             sorted_vocab=0,
             workers=1,
-            seed=seed,
+            seed=0,
         )
         self._model.lifecycle_events = None  # it would grow with every call
         self._model.build_vocab_from_freq(dict(zip(words, counts.tolist(), strict=True)))

@@ -8,9 +8,9 @@ from scipy.optimize import minimize
 from feelwire.errors import InvalidInputError
 from feelwire.models.accurate.heads import logits
 from feelwire.models.accurate.model import HEADS_FILE, AccurateModel
-from feelwire.models.base import Question
-from feelwire.records import EMOTIONS, POLARITIES
+from feelwire.records import EMOTIONS
 from feelwire.training.datasets import Example
+from feelwire.training.evaluation import polarity_labels, questions_of
 from feelwire.vectors import Floats, softmax
 
 _PULLS = (1000.0, 300.0, 100.0, 30.0, 10.0, 3.0)
@@ -23,8 +23,8 @@ def refit(files: Mapping[str, bytes], examples: Sequence[Example]) -> dict[str, 
     if len(examples) < _FOLDS:
         raise InvalidInputError(f"refitting needs at least {_FOLDS} rows, not {len(examples)}")
     model = AccurateModel.from_files("refit", files)
-    features = model.features([Question(example.text, [example.spans]) for example in examples])
-    labels = [POLARITIES.index(example.label) for example in examples]
+    features = model.features(questions_of(examples))
+    labels = polarity_labels(examples).tolist()
     heads = model.heads._replace(polarity=refit_head(model.heads.polarity, features, labels))
     felt = {row: EMOTIONS.index(e.emotion) for row, e in enumerate(examples) if e.emotion}
     if len(felt) >= _FOLDS:

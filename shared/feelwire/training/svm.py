@@ -14,6 +14,7 @@ from feelwire.vectors import Floats, Ints
 
 Sparse = Any  # a scipy.sparse array
 
+PASSES = 3
 BATCH = 512
 MIN_STEPS = 100
 DENSE_RATE = 1e-3
@@ -113,13 +114,7 @@ def fit_svm(
 
 
 def descend_svm(
-    dense: Floats,
-    signs: Floats,
-    weights: Floats,
-    *,
-    sparse: Sparse,
-    offsets: Floats,
-    passes: int = 3,
+    dense: Floats, signs: Floats, weights: Floats, *, sparse: Sparse, offsets: Floats
 ) -> Linear:
     """The same loss by stochastic descent, held back by its few passes in place of a C.
 
@@ -130,7 +125,7 @@ def descend_svm(
     shown = np.repeat(np.arange(len(signs)), repeats)
     shares = (weights / repeats.clip(1)).astype(np.float32)[:, None]
     rng = np.random.default_rng(0)
-    order = np.concatenate([rng.permutation(shown) for _ in range(passes)])
+    order = np.concatenate([rng.permutation(shown) for _ in range(PASSES)])
     batches = np.array_split(order, max(len(order) // BATCH, MIN_STEPS))
 
     # Adam for the dense columns and the bias, and AdaGrad for the sparse columns.

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from feelwire.layout import DAY, HOUR
+from feelwire.layout import DAY, HOUR, SUCCESSION
 from feelwire_workers.settings import Settings
 
 MAX_VALUE_BYTES = 8_000_000
@@ -31,7 +31,7 @@ class Policy(NamedTuple):
 def policies(settings: Settings) -> dict[Topic, Policy]:
     posts_life = settings.kafka.posts_retention_days * DAY
     # As long as the store's longest-lived keys, so that it can always be rebuilt.
-    history = settings.retention + DAY
+    history = settings.retention + SUCCESSION
     # Not sooner: a scorer that is behind must still see a deletion that a repeat has followed.
     settled = 12 * HOUR
     return {

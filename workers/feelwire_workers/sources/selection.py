@@ -62,12 +62,12 @@ def match(draft: Draft, watchlist: Watchlist) -> tuple[tuple[Match, ...], str]:
 class Selector:
     """Its memory only saves work: the store would count a forgotten post once all the same."""
 
-    def __init__(self, memory: int = MEMORY) -> None:
-        self._sent: Recent[str, _Sent] = Recent(memory)
-        self._reposts: Recent[str, bool] = Recent(memory)
-        self._sampled: Recent[str, bool] = Recent(memory)
-        self._deleted: Recent[str, bool] = Recent(memory)
-        self._first_versions: Recent[str, str] = Recent(memory)
+    def __init__(self) -> None:
+        self._sent: Recent[str, _Sent] = Recent(MEMORY)
+        self._reposts: Recent[str, bool] = Recent(MEMORY)
+        self._sampled: Recent[str, bool] = Recent(MEMORY)
+        self._deleted: Recent[str, bool] = Recent(MEMORY)
+        self._first_versions: Recent[str, str] = Recent(MEMORY)
 
     def select(
         self, items: Iterable[Item | FileDrained], watchlist: Watchlist, now: datetime

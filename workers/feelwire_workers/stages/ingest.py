@@ -17,7 +17,6 @@ from feelwire_workers.bus.topics import Topic
 from feelwire_workers.dead_letters import count_dead_letters, dead_letter
 from feelwire_workers.errors import FatalError, RetryableError
 from feelwire_workers.files.opening import InputFile
-from feelwire_workers.files.options import DEFAULT_OPTIONS, FileOptions
 from feelwire_workers.settings import Settings
 from feelwire_workers.sources.base import Source
 from feelwire_workers.sources.file import FileSource
@@ -41,8 +40,7 @@ def open_ingest(
     watch: Watch,
     *,
     source: str | None = None,
-    file: InputFile | Path | str | None = None,
-    options: FileOptions = DEFAULT_OPTIONS,
+    file: InputFile | Path | None = None,
     dataset: str | None = None,
 ) -> "IngestStage":
     """The stage for a file, or else for a live source: "bluesky", the default, or "x"."""
@@ -52,7 +50,7 @@ def open_ingest(
     if file is not None:
         if source not in (None, "file"):
             raise InvalidInputError("give --file or --source, not both")
-        file = file if isinstance(file, InputFile) else InputFile(file, options)
+        file = file if isinstance(file, InputFile) else InputFile(file)
         if file.rereadable:
             opened = FileSource(file, watch, settings.retention, dataset)
         else:
