@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import threading
@@ -13,6 +14,8 @@ from hypothesis import strategies as st
 from feelwire.errors import InvalidInputError
 from feelwire.records import Deletion, FileDrained, Post, Repost, Sample
 from feelwire_workers.bus import open_bus
+from feelwire_workers.bus.base import Outgoing
+from feelwire_workers.bus.topics import Topic
 from feelwire_workers.errors import FatalError, RetryableError
 from feelwire_workers.files.opening import InputFile
 from feelwire_workers.incoming import Draft
@@ -157,6 +160,30 @@ def test_a_file_that_moved_or_grew_goes_on(load, bus):
     assert not load(rows("Acme a", "Acme b"), "copy.jsonl")
     assert load(rows("Acme a", "Acme b", "Acme c")) == {"sent": 1}
     assert stored(bus) == ["Acme a", "Acme b", "Acme c"]
+
+
+def test_a_file_that_the_first_release_read_is_known_again(load, bus):
+    cursor = {
+        "schema": 1,
+        "opening": [678646589, 1284628903, 3922015170],
+        "targets": "8fdf3c2f914c",
+        "stamp": datetime.now(UTC).isoformat(),
+        "rows": 7,
+        "checksum": 2630651711,
+        "sampled": 7,
+    }
+    bus.writer().send([Outgoing(Topic.STATE, "file-2b5d49d31ba0", json.dumps(cursor).encode())])
+    read = [
+        {"id": 1, "text": "Acme", "date": "2027-01-01", "author": "kim", "lang": "fr"},
+        {"data": v2(7, "Acme", edit_history_tweet_ids=["5", "6", "7"])},
+        v1(9, "RT", retweeted_status=v1(8, "Acme")),
+        {"delete": {"status": {"id_str": "8"}}},
+        {"user_delete": {"user": {"id": "7"}}},
+        {"limit": {"track": 1}},
+        "{oops",
+    ]
+    assert load([*read, {"id": 2, "text": "Acme"}]) == {"sent": 1}
+    assert [post.key for post in posts(bus)] == ["file-2b5d49d31ba0:2"]
 
 
 @pytest.fixture

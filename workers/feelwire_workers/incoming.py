@@ -18,7 +18,7 @@ _NO_LANGUAGE = {"", "und", "zxx", "art", "qam", "qct", "qht", "qme", "qst", "unk
 _ENGLISH = {"en", "eng", "english"}
 
 
-class Draft(Struct, gc=False, array_like=True, omit_defaults=True):
+class Draft(Struct, gc=False):
     """One version of a post. A repost is its original's draft, with `repost_id` set."""
 
     source: str

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, reduce
 from itertools import chain, count, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 import msgspec
@@ -30,6 +31,11 @@ _OPENING_POSTS = 32
 _MAX_STAMPS = 1000
 
 _pack = msgspec.msgpack.Encoder().encode
+# Part of the stored format: with any other list, files that were read before would count again.
+_checksummed = attrgetter(
+    *("source", "id", "text", "created_at", "author_id", "author_name", "english", "first_id"),
+    *("revision", "edited", "repost_id", "reposted_at", "sampled"),
+)
 
 log = structlog.get_logger()
 
@@ -174,4 +180,6 @@ def _likeness(one: tuple[int, ...], other: tuple[int, ...]) -> float:
 
 def _add(checksum: int, item: Item) -> int:
     """Over what was understood and not the bytes, so that saving a file again changes nothing."""
+    if isinstance(item, Draft):
+        return zlib.crc32(_pack(_checksummed(item)), checksum)
     return zlib.crc32(b"?" if isinstance(item, BadRow) else _pack(item), checksum)
