@@ -17,17 +17,36 @@ from feelwire.text import fold, link_spans
 
 MAX_NAME_LENGTH = 200
 
-_WORD_BEFORE = re.compile(r"(?:(?<=\w)|(?<=\w'))(?![@#])")
-_WORD_AFTER = re.compile(r"\w|'(?!(?:s|d|ll|ve|re)\b)\w")
+# Chinese, Japanese, Thai and its neighbours put no space between words, nor Korean before an
+# ending. Folded text is decomposed, so a name must still not end inside a syllable.
+_HANGUL = r"\u1100-\u11ff"
+_UNSPACED = rf"[\u0e00-\u0eff\u1000-\u109f{_HANGUL}\u1780-\u17ff\u3005-\u9fff\U00020000-\U0003ffff]"
+_SYLLABLE_ENDS = r"\u0e30-\u0e3a\u0e47-\u0e4e\u11a8-\u11ff\u3099\u309a"
+_WORD_BEFORE = re.compile(
+    r"(?:(?<=\w)|(?<=\w'))(?![@#])"
+    rf"(?:(?<!{_UNSPACED})(?<!{_UNSPACED}')(?!{_UNSPACED})|(?<=[{_HANGUL}])[{_HANGUL}])"
+)
+_WORD_AFTER = re.compile(
+    rf"(?:[\w{_SYLLABLE_ENDS}]|'(?!(?:s|d|ll|ve|re)\b)\w)"
+    rf"(?:(?<!{_UNSPACED})(?<!{_UNSPACED}.)(?<!{_UNSPACED}'.)|(?<=[{_SYLLABLE_ENDS}]))"
+)
 _MAY_HOLD_LINK = re.compile(r"\.\w|://")
 _UNUSUAL = re.compile(r"[^ -~]")
 _IRREGULAR = re.compile(r"[^!-~](?:[^!-~]+|(?<! ))")  # all but ASCII and its single spaces
+_UNDECODED = re.compile(r"[\udc80-\udcff]")  # how Python hands over an argument's bad bytes
 _SPACES = re.compile(r"  +")
 _HANDLE_ENDING = re.compile(r"\.(?:bsky\.social|[a-z]+)", re.IGNORECASE)
 # What Unicode's decomposition leaves different: stroked letters, hyphens, and the soft hyphen.
-_LOOKALIKES = str.maketrans("øłđħı\u2010", "oldhi-", "\xad")
+_LOOKALIKES = str.maketrans("øłđħı\u2010\u2013", "oldhi--", "\xad")
 # What comes along when a name is pasted, and nobody types.
 _AROUND_A_NAME = " ™℠®©\u200b\u200e\u200f\u202a\u202c\u2060\u2066\u2069\ufeff"
+# Tables of tweets often keep X's "&amp;", and a user's text is never unescaped.
+_AMPERSANDS = ((re.compile(r"(?<=\w) ?& ?(?=\w)"), ("&", " & ")), (re.compile("&"), ("&amp;",)))
+_OFTEN_LEFT_OUT = (
+    (re.compile(r"(?<=\w)-(?=\w)"), (" ", "")),
+    (re.compile(r"(?<=\w)(?:'(?=\w)|\.(?= ))"), ("",)),
+)
+_SHORTEST_RESPELLED = 6  # below it, "A's" and "Co-op" would turn into common words
 
 
 class Target(Struct, frozen=True):
@@ -44,9 +63,12 @@ class Target(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         """A caller may give a list, or one bare term, whose letters must not become the terms."""
+        force_setattr(self, "name", _plain_string(self.name))
         for field in ("aliases", "handles", "hashtags", "cashtags", "exclude"):
-            terms = getattr(self, field) or ()
-            force_setattr(self, field, (terms,) if isinstance(terms, str) else tuple(terms))
+            terms = getattr(self, field)
+            if isinstance(terms, str) or not isinstance(terms, Iterable):
+                terms = (terms,) if terms else ()
+            force_setattr(self, field, tuple(map(_plain_string, terms)))
 
     @property
     def stable_id(self) -> str:
@@ -55,7 +77,7 @@ class Target(Struct, frozen=True):
 
 class _Term(NamedTuple):
     target: int
-    exact: str | None = None  # the spelling that a case-sensitive target demands
+    capitals: list[bool] | None = None  # those that a case-sensitive target demands
     tag_only: bool = False
 
 
@@ -87,14 +109,24 @@ class Matcher:
         """The targets that `text` mentions, in the order in which they were given."""
         folded = _fold(text)
         hits = self._automaton.find_matches_as_indexes(folded, overlapping=True)
+        if hits:  # only whole words
+            hits = [
+                hit
+                for hit in hits
+                if not (_WORD_BEFORE.match(folded, hit[1]) or _WORD_AFTER.match(folded, hit[2]))
+            ]
         if not hits:
             return ()
         found: dict[str, list[Span]] = {}
         mentions: dict[int, list[Span]] = {}
-        for pattern, span, tagged in self._whole_words(text, folded, hits):
-            found.setdefault(pattern, []).append(span)
+        for pattern, span, tagged in self._outside_links(text, folded, hits):
+            if self._excluding:
+                found.setdefault(pattern, []).append(span)
             for term in self._terms.get(pattern, ()):
-                if tagged or not (term.tag_only or _miscased(term, text, span)):
+                if tagged or not (
+                    term.tag_only
+                    or (term.capitals and term.capitals != _capitals(text[span[0] : span[1]]))
+                ):
                     mentions.setdefault(term.target, []).append(span)
         matches = []
         for index in sorted(mentions):
@@ -106,17 +138,10 @@ class Matcher:
                 matches.append(Match(self.targets[index].name, self._ids[index], spans))
         return tuple(matches)
 
-    def _whole_words(
+    def _outside_links(
         self, text: str, folded: str, hits: list[tuple[int, int, int]]
     ) -> Iterator[tuple[str, Span, bool]]:
-        """Each hit that stands by itself: its pattern, its place in `text`, and if it is a tag."""
-        hits = [
-            hit
-            for hit in hits
-            if not (_WORD_BEFORE.match(folded, hit[1]) or _WORD_AFTER.match(folded, hit[2]))
-        ]
-        if not hits:
-            return
+        """Each hit's pattern, its place in `text`, and if it is a tag."""
         origins = _origins(text, folded, hits[-1][2])  # hits come in the order of their ends
         links = link_spans(text) if _may_touch_link(folded, hits) else None
         for pattern, start, end in hits:
@@ -140,8 +165,8 @@ def _terms(index: int, target: Target) -> Iterable[tuple[str, _Term]]:
     for name in (target.name, *target.aliases):
         pattern = _pattern(name, target)
         cased = target.case_sensitive and pattern[0] not in "@#"
-        for form, written in zip(_spellings(pattern), _spellings(name), strict=False):
-            yield form, _Term(index, exact=written if cased else None)
+        for form in _spellings(pattern):
+            yield form, _Term(index, _capitals(name) if cased else None)
         for joined in tag_forms(pattern):
             if joined != pattern:
                 yield joined, _Term(index, tag_only=True)
@@ -150,15 +175,29 @@ def _terms(index: int, target: Target) -> Iterable[tuple[str, _Term]]:
             yield sigil + _pattern(tag.strip().removeprefix(sigil), target), _Term(index)
 
 
-def _spellings(term: str) -> tuple[str, ...]:
-    """Tables of tweets often keep X's "&amp;", and a user's text is never unescaped."""
-    return (term, term.replace("&", "&amp;")) if "&" in term else (term,)
+def _spellings(pattern: str) -> set[str]:
+    """As people type it: "Coca-Cola" is also "coca cola", and "McDonald's" is "mcdonalds"."""
+    respelled = len(pattern) >= _SHORTEST_RESPELLED and pattern[0] not in "@#$"
+    forms = {pattern}
+    for mark, others in _AMPERSANDS + (_OFTEN_LEFT_OUT if respelled else ()):
+        if mark.search(pattern):
+            forms |= {mark.sub(other, form) for form in forms for other in others}
+    return forms
+
+
+def _plain_string(term: object) -> str:
+    """numpy's strings cannot be written as JSON."""
+    if not isinstance(term, str):
+        raise InvalidInputError(f"a target's name and terms must be strings, not {term!r:.40}")
+    return str.__str__(term)
 
 
 def _pattern(name: str, target: Target) -> str:
     pattern = _fold(name).strip(_AROUND_A_NAME)
     if not pattern.strip("@#$"):
         raise InvalidInputError(f"target {target.name!r} has an empty name or term")
+    if _UNDECODED.search(name):
+        raise InvalidInputError(f"{name[:40]!a} is not valid text: set your terminal to UTF-8")
     if max(len(name), len(target.stable_id)) > MAX_NAME_LENGTH:
         raise InvalidInputError(
             f"target {target.name[:40]!r} has a term of more than {MAX_NAME_LENGTH} characters"
@@ -212,14 +251,8 @@ def _origins(text: str, folded: str, last: int) -> list[int] | None:
     return [*origins, *range(plain, len(text) + 1)]
 
 
-def _miscased(term: _Term, text: str, span: Span) -> bool:
-    if term.exact is None:
-        return False
-    return _capitals(text[span[0] : span[1]]) != _capitals(term.exact)
-
-
 def _capitals(text: str) -> list[bool]:
-    return [character.isupper() for character in text if character.isalpha()]
+    return [character.isupper() for character in text.replace("&amp;", "") if character.isalpha()]
 
 
 def _may_touch_link(folded: str, hits: list[tuple[int, int, int]]) -> bool:

@@ -46,6 +46,22 @@ def found(target, text):
         ("\u200eAcme Air®\u200b", "Acme Air #AcmeAir", ["Acme Air", "AcmeAir"]),
         ("#AcmeFail", "#late#AcmeFail #AcmeFails", ["#AcmeFail"]),
         ("@acme", "thanks@acme but not kim@acme.com", ["@acme"]),
+        ("梅花", "我的梅花手机, #梅花手机#, my梅花P60", ["梅花"] * 3),
+        ("Acme", "我的Acme手机 Acmeの店 Acme는 ชอบAcmeมาก 的Acmes 的Pacme", ["Acme"] * 4),
+        ("梅花5", "梅花5很好 梅花50", ["梅花5"]),
+        ("ウメハ", "新しいウメハのｳﾒﾊ店 ウメバ ウメパ", ["ウメハ", "ｳﾒﾊ"]),
+        ("자두", "자두는 my자두 자두ㅠㅠ 자둔 왕자두", ["자두"] * 3),
+        ("บ๊วยดี", "ชอบบ๊วยดีมาก", ["บ๊วยดี"]),
+        ("บ๊วยด", "บ๊วยดี บ๊วยดา", []),
+        ("Acme", "买了‘Acme’手机", ["Acme"]),
+        ("Plum-Pop", "Plum Pop, plumpop, Plum–Pop, Plum-Pops", ["Plum Pop", "plumpop", "Plum–Pop"]),
+        ("Plum Pop", "Plum-Pop PlumPop", []),
+        ("Dr. Plum", "Dr Plum, DrPlum", ["Dr Plum"]),
+        ("Kim & Plum’s", "kim&amp;plums, Kim & Plums, Kim", ["kim&amp;plums", "Kim & Plums"]),
+        ("Q&B", "Q & B, Q &amp; B, QB", ["Q & B", "Q &amp; B"]),
+        ("A's", "as good as the A's", ["A's"]),
+        ("Co-op", "a coop", []),
+        ("@plum-pop", "@plumpop @plum pop", []),
     ],
 )
 def test_mentions(name, text, mentions):
@@ -72,6 +88,15 @@ def test_an_escaped_ampersand_keeps_capitals_and_exclusions():
     assert found(target, "Q&amp;B jam, q&amp;b, Q&amp;B") == ["Q&amp;B"]
 
 
+def test_punctuation_left_out_keeps_capitals_and_exclusions():
+    target = Target("Plum\u2011Pop’s", exclude=("Plum-Pop's Arena",), case_sensitive=True)
+    assert found(target, "Plum Pops Arena, plum pops, PlumPops") == ["PlumPops"]
+
+
+def test_an_excluding_phrase_cancels_a_mention_in_text_without_spaces():
+    assert Matcher([Target("梅花", exclude="梅花鹿")]).find("梅花鹿和梅花")[0].mentions == ((4, 6),)
+
+
 def test_ids_stay_as_they_were_stored():
     names = ["Ørbo Łódź", "Acme®", "Joe´s", "Go\u2011Go"]
     assert [Target(n).stable_id for n in names] == ["ørbo łodz", "acme®", "joe s", "go\u2010go"]
@@ -89,7 +114,7 @@ def test_names_ids_and_order():
     assert Matcher([]).find("anything") == ()
 
 
-@pytest.mark.parametrize("name", ["", "  ", "#", "x" * 201])
+@pytest.mark.parametrize("name", ["", "  ", "#", "x" * 201, "Caf\udce9"])
 def test_unusable_names_are_refused(name):
     with pytest.raises(InvalidInputError):
         Matcher([name])
@@ -98,7 +123,7 @@ def test_unusable_names_are_refused(name):
 WORDS = st.text("abAB", min_size=1, max_size=2)
 NAMES = st.lists(WORDS, min_size=1, max_size=2).map(" ".join)
 NOISE = st.sampled_from([*" \n\t,.@#'’_-/", "  ", "\u0301", "…", "ß", "😀", "™", ".com", "𝐚", "¨"])
-NOISE |= st.sampled_from("´\xadø")
+NOISE |= st.sampled_from("´\xadø梅バ자둔้")
 TEXTS = st.lists(WORDS | NOISE | st.characters(), max_size=25).map("".join)
 TARGETS = st.builds(
     Target,
