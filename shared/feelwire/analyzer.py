@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 from operator import index
 from pathlib import Path
 
-from feelwire.errors import InvalidInputError
+from feelwire.errors import InvalidInputError, ModelError
 from feelwire.models import DEFAULT_MODEL, load_model
 from feelwire.models.base import Model, Question, Verdict
 from feelwire.records import MAX_POST_LENGTH, POLARITIES, Match, Opinion, Phrase, Post, Span
@@ -25,6 +25,8 @@ class Analyzer:
 
     def __init__(self, model: str | Path | Model = DEFAULT_MODEL, *, threads: int = 1) -> None:
         self.model = load_model(model, threads) if isinstance(model, str | Path) else model
+        if not hasattr(self.model, "judge"):
+            raise ModelError(f'a model is "accurate", "fast" or a folder, not {model!r:.40}')
 
     def analyze(
         self,
@@ -38,10 +40,10 @@ class Analyzer:
         `spans` gives each target's mentions in place of matching.
         """
         if spans is None:
-            return next(self.analyze_many([text], targets))
+            return self.judge([(text, _matches(_text_of(text), _as_matcher(targets)))])[0]
         try:
             matches = [
-                Match(name, Target(name).stable_id, _sorted_spans(found))
+                Match(Target(name).name, Target(name).stable_id, _sorted_spans(found))
                 for name, found in spans.items()
             ]
         except (AttributeError, TypeError, ValueError):
@@ -55,6 +57,8 @@ class Analyzer:
         """What `analyze` gives for each text in turn. Texts are read lazily, a batch at a time."""
         if isinstance(texts, str):
             raise InvalidInputError("analyze_many takes several texts; for one, call analyze")
+        if hasattr(texts, "columns"):  # a DataFrame would yield the names of its columns
+            raise InvalidInputError('analyze_many takes one column of a table, like table["text"]')
         return self._batches(iter(texts), _as_matcher(targets))
 
     def judge(
@@ -76,8 +80,18 @@ class Analyzer:
     def _batches(
         self, texts: Iterator[str | Post], matcher: Matcher | None
     ) -> Iterator[list[Opinion]]:
+        done = 0
         while batch := list(islice(texts, BATCH_SIZE)):
-            yield from self.judge([(post, _matches(_text_of(post), matcher)) for post in batch])
+            matched = []
+            try:
+                for post in batch:
+                    matched.append((post, _matches(_text_of(post), matcher)))
+            except InvalidInputError as error:
+                yield from self.judge(matched)
+                number = done + len(matched)
+                raise InvalidInputError(f"the text at index {number}: {error}") from None
+            yield from self.judge(matched)
+            done += len(batch)
 
 
 def check_matches(text: str, matches: Iterable[Match]) -> None:
@@ -109,7 +123,7 @@ def _matches(text: str, matcher: Matcher | None) -> Sequence[Match | None]:
 def _text_of(post: str | Post) -> str:
     text = post.text if isinstance(post, Post) else post
     if not isinstance(text, str):
-        raise InvalidInputError(f"a post must be a string, not {type(text).__name__}")
+        raise InvalidInputError(f"a post must be a string, not {text!r:.40}")
     if len(text) > MAX_POST_LENGTH:
         raise InvalidInputError(
             f"a post may have {MAX_POST_LENGTH:,} characters, and this one has {len(text):,}"
@@ -133,7 +147,7 @@ _cached_matcher = lru_cache(maxsize=8)(Matcher)
 
 def _opinion(post: str | Post, match: Match | None, verdict: Verdict, model: str) -> Opinion:
     known = post if isinstance(post, Post) else None
-    text = post if isinstance(post, str) else post.text
+    text = post.text if isinstance(post, Post) else str(post)  # numpy's cannot be written as JSON
     chances = (verdict.negative, verdict.neutral, verdict.positive)
     confidence = max(chances)
     return Opinion(

@@ -50,7 +50,31 @@ def test_spans_from_numpy_give_a_record_that_can_be_written(analyzer):
     assert b'"mentions":[[7,11]]' in msgspec.json.encode(opinion)
 
 
-@pytest.mark.parametrize("aliases", ["Plum", ["Plum"], {"Plum"}])
+def test_strings_from_numpy_give_a_record_that_can_be_written(analyzer):
+    (opinions,) = analyzer.analyze_many(np.array(["I hate Numco"]), np.array(["Numco"]))
+    opinions += analyzer.analyze(np.str_("I hate Numco"), spans={np.str_("Numco"): [(7, 12)]})
+    assert msgspec.json.encode(opinions).count(b'"text":"I hate Numco","target":"Numco"') == 2
+
+
+def test_a_name_inside_text_without_spaces_is_judged(analyzer):
+    (opinion,) = analyzer.analyze("I hate my 新梅花手机, it is awful", ["梅花"])
+    assert (opinion.mentions, opinion.polarity) == (((11, 13),), "negative")
+
+
+def test_a_missing_text_is_named_once_those_before_it_are_answered(analyzer):
+    answers = analyzer.analyze_many([*["none"] * 600, "Acme", float("nan")], ["Acme"])
+    assert [len(opinions) for opinions in islice(answers, 601)] == [0] * 600 + [1]
+    with pytest.raises(feelwire.InvalidInputError, match=r"index 601: .* not nan"):
+        next(answers)
+
+
+class Table(list):
+    """Like a DataFrame, it yields the names of its columns."""
+
+    columns = ("text",)
+
+
+@pytest.mark.parametrize("aliases", ["Plum", ["Plum"], {"Plum"}, np.array(["Plum", "Pear"])])
 def test_a_targets_terms_may_be_a_list_or_one_name(analyzer, aliases):
     (opinion,) = analyzer.analyze("I'm with Plum, m", [feelwire.Target("Acme", aliases=aliases)])
     assert opinion.mentions == ((9, 13),)
@@ -73,6 +97,10 @@ def test_half_an_emoji_is_tolerated(analyzer):
         (lambda a: a.analyze("Acme", ["Acme", float("nan")]), "not nan"),
         (lambda a: a.analyze("Acme", [["Acme"]]), "must be a name"),
         (lambda a: a.analyze_many("Acme"), "several texts"),
+        (lambda a: a.analyze_many(Table(["text"])), "one column"),
+        (lambda a: a.analyze("Acme", [feelwire.Target(3)]), "not 3"),
+        (lambda a: a.analyze("Acme", [feelwire.Target("Acme", aliases=[None])]), "not None"),
+        (lambda a: a.analyze("Acme", [feelwire.Target("Acme", exclude=float("nan"))]), "not nan"),
     ],
 )
 def test_bad_input_is_named(analyzer, call, cause):
@@ -83,6 +111,8 @@ def test_bad_input_is_named(analyzer, call, cause):
 def test_a_missing_damaged_or_newer_model_is_refused(tmp_path):
     with pytest.raises(feelwire.ModelError, match="no model"):
         feelwire.Analyzer("quick")
+    with pytest.raises(feelwire.ModelError, match=r"not \['Acme'\]"):
+        feelwire.Analyzer(["Acme"])
     with pytest.raises(feelwire.ModelError, match="not a whole model folder"):
         feelwire.Analyzer(tmp_path)
     _, files = read_folder(model_folder("fast"))
