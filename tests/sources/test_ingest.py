@@ -216,6 +216,11 @@ def test_a_file_is_read_again_once_all_its_posts_have_expired(load_on, bus):
     assert sum(isinstance(sample, Sample) for sample in samples(bus)) == 1
 
 
+def test_an_unread_date_column_is_pointed_out_once(load, caplog):
+    load(["text,seen", "Acme,2027-01-05"], "posts.csv")
+    assert len([message for message in caplog.messages if "--date-column seen" in message]) == 1
+
+
 def test_other_files_keep_their_own_row_ones(load, bus):
     load(rows("Acme a", "Acme b"))
     load(rows("Acme c", "Acme d"))

@@ -6,6 +6,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -27,7 +28,7 @@ _COUNTS = {"tweets", "posts", "messages", "comments", "reviews"}
 _NUMBER = re.compile(r"[\s-]*\d[\d\s,.-]*")
 _DATE = re.compile(r"(\d{4}|\d\d?)[-/]\d\d?[-/]\d\d|\d\d?\.\d\d?\.\d{4}|(\d\d\.){2}\d\d(?!\S)")
 
-log = logging.getLogger(__name__)
+_warn_once = cache(logging.getLogger(__name__).warning)  # `up` opens a file several times
 
 Cells = tuple[int, Sequence[str]]
 
@@ -130,7 +131,7 @@ def _point_out_dates(names: list[str], cells: Sequence[str], text: str) -> None:
     """They may be birthdays, so they are not taken without being named."""
     for name, cell in zip(names, cells, strict=False):
         if name not in ("", text) and _DATE.match(cell):
-            log.warning(
+            _warn_once(
                 "No column has a date's usual name, so posts are dated now. For dates like "
                 f"{cell[:30]!r}, give --date-column {name}."
             )
