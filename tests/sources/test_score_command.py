@@ -59,10 +59,15 @@ def test_a_table_shows_text_as_text():
 
 @pytest.mark.parametrize(
     ("content", "output", "cause"),
-    [("text\nAcme", "in.csv", "being read"), ("id,blurb\n1,Acme", "old.csv", "--text-column")],
+    [
+        ("text\nAcme", "in.csv", "being read"),
+        ("id,blurb\n1,Acme", "old.csv", "--text-column"),
+        ("text\nAcme", "old.tsv", "ends in .csv"),
+        ("text\nAcme", "old.csv.gz", "gzip"),
+    ],
 )
 def test_a_refusal_leaves_files_as_they_were(tmp_path, content, output, cause):
-    for name in ("in.csv", "old.csv"):
+    for name in ("in.csv", output):
         (tmp_path / name).write_text(content)
     code, _, err = run(tmp_path / "in.csv", "-o", tmp_path / output)
     assert code != 0
@@ -76,6 +81,36 @@ def test_a_file_on_standard_input_is_not_overwritten(tmp_path):
         done = subprocess.run([*SCORE, "-", "-o", path], stdin=posts, capture_output=True)
     assert b"being read" in done.stderr
     assert path.read_text() == "text\nAcme"
+
+
+def test_a_file_is_not_fed_its_own_answers(tmp_path):
+    (path := tmp_path / "in.csv").write_text("text\nAcme")
+    with path.open("a") as end:
+        done = subprocess.run([*SCORE, path], stdout=end, stderr=subprocess.PIPE)
+    assert b"being read" in done.stderr
+    assert path.read_text() == "text\nAcme"
+
+
+def test_an_output_of_a_dash_is_standard_output(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert json.loads(run("-", "-o", "-", text="Acme")[1])["text"] == "Acme"
+    assert not list(tmp_path.iterdir())
+
+
+def test_names_joined_by_a_comma_are_pointed_out():
+    assert "repeat --track" in run("-", "--track", "Plum,Globex", text="Acme")[2]
+
+
+def test_a_process_that_cannot_start_is_no_failure_to_write(tmp_path):
+    (path := tmp_path / "in.txt").write_text("Acme\n" * 3000)
+    few_files = (
+        "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (16, 16));"
+        "from feelwire_workers.files import judging; judging.ALONE_SECONDS = 1e-9;"
+        "from feelwire_workers.cli import main; main()"
+    )
+    command = [sys.executable, "-c", few_files, *SCORE[len(COMMAND) :], path, "--threads", "9"]
+    (line,) = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    assert line.startswith("feelwire: cannot start a scoring process: Too many open files")
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")

@@ -2,12 +2,12 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -57,7 +57,7 @@ def score(
     from feelwire_workers.files.progress import progress_bar
     from feelwire_workers.files.scoring import RowsToScore
     from feelwire_workers.files.watchlists import read_watchlist
-    from feelwire_workers.files.writers import encoder_of, open_writer, printable
+    from feelwire_workers.files.writers import encoder_of, printable
     from feelwire_workers.settings import load_settings
 
     settings = load_settings(
@@ -69,8 +69,9 @@ def score(
         raise InvalidInputError(f"the watchlist {settings.watchlist} has no targets")
     if not targets.entries:
         print("Nothing is tracked, so each post is judged as a whole.", file=sys.stderr)
-    if output:
-        _check_output(output, Path("/dev/stdin") if file == STANDARD_INPUT else posts.path)
+    output = None if output == Path("-") else output
+    source = Path("/dev/stdin") if file == STANDARD_INPUT else posts.path
+    _check_output(output or Path("/dev/stdout"), source)
 
     def warn(row: "BadRow") -> None:
         print(printable(f"{posts.name} line {row.line}: {row.reason}"), file=sys.stderr)
@@ -85,12 +86,9 @@ def score(
         stack.enter_context(progress_bar(posts if output or not sys.stdout.isatty() else None))
         # An unreadable file or model must not empty an earlier output.
         first = next(filter(None, judged), b"")
-        stream = stack.enter_context(_writing(output))
-        write = open_writer(kind, stream)
-        for lines in chain([first], judged):
-            if lines:
-                write(lines)
-                stream.flush()
+        write = stack.enter_context(_writing(output, kind))
+        for lines in filter(None, chain([first], judged)):
+            write(lines)
     if rows.outcomes.keys() == {"invalid"}:
         raise InvalidInputError(f"no row of {posts.name} could be read")
     if sys.stderr.isatty() or not rows.outcomes["scored"] or _left_out(rows.outcomes):
@@ -113,20 +111,40 @@ def _load_model(name: str, state: Path | None) -> "Model":
 def _check_output(output: Path, source: Path) -> None:
     from feelwire.errors import InvalidInputError
 
-    if output.exists() and source.exists() and output.samefile(source):
+    if output.exists() and source.is_file() and output.samefile(source):
         raise InvalidInputError(f"{output} is the file being read: choose another --output")
-    if output.suffix.lower() in (".xlsx", ".xls"):
+    if output.suffix.lower() in (".xlsx", ".xls", ".ods", ".tsv"):
         raise InvalidInputError("for a spreadsheet, give an --output that ends in .csv")
+    if output.suffix.lower() == ".gz":
+        raise InvalidInputError("--output is not compressed: leave it out, and pipe to gzip")
 
 
 @contextmanager
-def _writing(output: Path | None) -> Iterator[IO[bytes]]:
+def _writing(output: Path | None, kind: OutputFormat) -> Iterator[Callable[[bytes], None]]:
     """Standard output gets a buffer of its own, so that a failed write is not tried at exit."""
+    from feelwire_workers.files.writers import open_writer
+
+    def write(lines: bytes) -> None:
+        with _blaming(output):
+            put(lines)
+            stream.flush()
+
+    with _blaming(output):
+        stream = open(output or sys.stdout.fileno(), "wb", closefd=bool(output))  # noqa: SIM115
+    try:
+        put = open_writer(kind, stream)
+        yield write
+    finally:
+        with _blaming(output):
+            stream.close()
+
+
+@contextmanager
+def _blaming(output: Path | None) -> Iterator[None]:
     from feelwire.errors import InvalidInputError
 
     try:
-        with open(output or sys.stdout.fileno(), "wb", closefd=bool(output)) as stream:
-            yield stream
+        yield
     except BrokenPipeError:  # as after `| head`, which needs no message
         raise
     except OSError as error:

@@ -13,6 +13,7 @@ from feelwire.analyzer import Analyzer
 from feelwire.errors import InvalidInputError
 from feelwire.models.base import Model
 from feelwire.records import Post
+from feelwire_workers.errors import FatalError
 from feelwire_workers.files.helper import Helper, Work
 from feelwire_workers.files.remembering import Remembering
 from feelwire_workers.files.writers import Encode
@@ -40,13 +41,22 @@ def judge_batches(
         if batch and cores > 1 and worked >= ALONE_SECONDS:
             start = partial(_start_helping, load, encode)
             with ExitStack() as stack:
-                helpers = [stack.enter_context(closing(Helper(start))) for _ in range(cores - 1)]
+                helpers = [stack.enter_context(_helper(start)) for _ in range(cores - 1)]
                 yield from _with_helpers(chain([batch], batches), judge, helpers)
             return
         began = time.perf_counter()
         lines = judge(batch)
         worked += time.perf_counter() - began
         yield lines
+
+
+def _helper(start: Callable[[], Work]) -> closing[Helper]:
+    try:
+        return closing(Helper(start))
+    except OSError as error:
+        raise FatalError(
+            f"cannot start a scoring process: {error.strerror}; lower --threads"
+        ) from None
 
 
 def _with_helpers(
