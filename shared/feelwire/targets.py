@@ -257,7 +257,8 @@ def _capitals(text: str) -> list[bool]:
 
 def _may_touch_link(folded: str, hits: list[tuple[int, int, int]]) -> bool:
     """Finding links is slow, and a link has no space in it, so the words around the hits tell."""
-    start = folded.rfind(" ", 0, min([hit[1] for hit in hits])) + 1
+    first = hits[0][1] if len(hits) == 1 else min([hit[1] for hit in hits])
+    start = folded.rfind(" ", 0, first) + 1
     end = folded.find(" ", hits[-1][2])
     return bool(_MAY_HOLD_LINK.search(folded, start, len(folded) if end < 0 else end))
 
