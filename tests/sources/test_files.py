@@ -261,7 +261,12 @@ def test_one_date_settles_the_order_and_a_time_column_is_joined(tmp_path):
         ("2027-01-25T00:00:00.000", "15:00:00", 15),
         ("1/25/2027 12:00:00 AM", "3:00 PM", 15),
         ("2027-01-25 10:00:00", "15:00", 10),
+        ("2027-01-25 00:00:00", "2027-01-25 15:00:00", 15),
+        ("2027-01-25", "1899-12-30 15:00:00", 15),
+        ("25 Jan 2027", "10:00 EST", 15),
+        ("46412", "3 PM", 15),
         ("2027-01-25", "3 minutes", 0),
+        ("2027-01-25", "9 am to 5 pm", 0),
     ],
 )
 def test_a_time_column_completes_a_date_without_one(tmp_path, date, time, hour):

@@ -17,6 +17,8 @@ _YEAR_LAST = re.compile(r"(?<![\d/.:-])(\d\d?)(\. | [/-] |[/. -])(\d\d?)\2(?:\d{
 _NOISE = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|(?<=[+-]\d{4}) \(.*\)$|· ")
 # Finland's and Denmark's 16.30, which Python would read as a fraction of a second past 16:00.
 _DOTTED_TIME = re.compile(r"(\d{4}|-\d\d) (\d\d?)\.(\d\d)(?:\.(\d\d))?$")
+# A spreadsheet may put a date of its own before it.
+_TIME_OF_DAY = re.compile(r"(?:\d+[/.-]\d+[/.-]\d+[ T])?(.*:.*|\d\d? ?[ap]\.?m\.?)", re.IGNORECASE)
 # Abbreviations that mean one thing. CST, IST and BST each name several zones.
 _ZONE_HOURS = {
     "EST": -5,
@@ -50,9 +52,14 @@ class DateReader:
             time = datetime(2025, month, 1, tzinfo=self._zone)
             self._offsets[f"{time:%Z}"] = (time.utcoffset() or timedelta()) // timedelta(seconds=1)
 
-    def read(self, value: object) -> datetime:
+    def read(self, value: object, hour: object = None) -> datetime:
+        """`hour` is from a column of its own, and completes a date that has no time of day."""
         try:
             time = self._parse(str(value).strip())
+            clock = _TIME_OF_DAY.fullmatch(str(hour).strip()[:100]) if hour else None
+            if clock and time == datetime(time.year, time.month, time.day):
+                value = f"{time.date()} {clock[1]}"
+                time = self._parse(value)
             if time.year in YEARS:
                 return (time if time.tzinfo else time.replace(tzinfo=self._zone)).astimezone(UTC)
         except InvalidInputError:

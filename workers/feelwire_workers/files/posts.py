@@ -24,8 +24,6 @@ SOURCE = "file"
 
 _WHOLE_NUMBER = re.compile(r"'?(\d+)(?:\.0+)?")
 _ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+")
-_TIME_OF_DAY = re.compile(r":|\d ?[ap]\.?m\b", re.IGNORECASE)
-_MIDNIGHT = re.compile(r"[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? AM)$")  # on a bare date
 _LISTED_LANGUAGE = re.compile(r"(?:^|[,;|/])\W*(\w+)")
 _PLATFORM_KEYS = {"idstr", "data", "retweetedstatus", "referencedtweets", "edithistorytweetids"}
 
@@ -118,11 +116,8 @@ class _Reader:
     def _date(self, line: int, value: Any, hour: Any) -> datetime | None:
         if _label(value) is None:
             return None
-        if hour and _TIME_OF_DAY.search(str(hour)):
-            day = _MIDNIGHT.sub("", str(value).strip())
-            value = value if ":" in day else f"{day} {hour}"
         try:
-            return self._dates.read(value)
+            return self._dates.read(value, hour)
         except AmbiguousDateError as error:
             raise AmbiguousDateError(f"line {line}: {error}") from None
 
