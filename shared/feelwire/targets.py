@@ -3,8 +3,7 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
@@ -12,8 +11,9 @@ from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from feelwire.errors import InvalidInputError
+from feelwire.folding import fold_for_matching, origins_of, searchable
 from feelwire.records import Match, Span
-from feelwire.text import fold, link_spans
+from feelwire.text import link_spans
 
 MAX_NAME_LENGTH = 200
 
@@ -31,13 +31,8 @@ _WORD_AFTER = re.compile(
     rf"(?:(?<!{_UNSPACED})(?<!{_UNSPACED}.)(?<!{_UNSPACED}'.)|(?<=[{_SYLLABLE_ENDS}]))"
 )
 _MAY_HOLD_LINK = re.compile(r"\.\w|://")
-_UNUSUAL = re.compile(r"[^ -~]")
-_IRREGULAR = re.compile(r"[^!-~](?:[^!-~]+|(?<! ))")  # all but ASCII and its single spaces
 _UNDECODED = re.compile(r"[\udc80-\udcff]")  # how Python hands over an argument's bad bytes
-_SPACES = re.compile(r"  +")
 _HANDLE_ENDING = re.compile(r"\.(?:bsky\.social|[a-z]+)", re.IGNORECASE)
-# What Unicode's decomposition leaves different: stroked letters, hyphens, and the soft hyphen.
-_LOOKALIKES = str.maketrans("øłđħı\u2010\u2013", "oldhi--", "\xad")
 # What comes along when a name is pasted, and nobody types.
 _AROUND_A_NAME = " ™℠®©\u200b\u200e\u200f\u202a\u202c\u2060\u2066\u2069\ufeff"
 # Tables of tweets often keep X's "&amp;", and a user's text is never unescaped.
@@ -72,7 +67,7 @@ class Target(Struct, frozen=True):
 
     @property
     def stable_id(self) -> str:
-        return self.id or _searchable(self.name)
+        return self.id or searchable(self.name)
 
 
 class _Term(NamedTuple):
@@ -107,7 +102,7 @@ class Matcher:
 
     def find(self, text: str) -> tuple[Match, ...]:
         """The targets that `text` mentions, in the order in which they were given."""
-        folded = _fold(text)
+        folded = fold_for_matching(text)
         hits = self._automaton.find_matches_as_indexes(folded, overlapping=True)
         if hits:  # only whole words
             hits = [
@@ -142,7 +137,7 @@ class Matcher:
         self, text: str, folded: str, hits: list[tuple[int, int, int]]
     ) -> Iterator[tuple[str, Span, bool]]:
         """Each hit's pattern, its place in `text`, and if it is a tag."""
-        origins = _origins(text, folded, hits[-1][2])  # hits come in the order of their ends
+        origins = origins_of(text, folded, hits[-1][2])  # hits come in the order of their ends
         links = link_spans(text) if _may_touch_link(folded, hits) else None
         for pattern, start, end in hits:
             span = (start, end)
@@ -154,7 +149,7 @@ class Matcher:
 
 def tag_forms(name: str) -> tuple[str, ...]:
     """How a name is written after @ or #. One like "C++" has no such form."""
-    pattern = _searchable(name)
+    pattern = searchable(name)
     if not (pattern[:1].isalnum() and pattern[-1].isalnum()):
         return ()
     parts = re.findall(r"\w+", pattern.replace("'", ""))
@@ -193,7 +188,7 @@ def _plain_string(term: object) -> str:
 
 
 def _pattern(name: str, target: Target) -> str:
-    pattern = _fold(name).strip(_AROUND_A_NAME)
+    pattern = fold_for_matching(name).strip(_AROUND_A_NAME)
     if not pattern.strip("@#$"):
         raise InvalidInputError(f"target {target.name!r} has an empty name or term")
     if _UNDECODED.search(name):
@@ -203,52 +198,6 @@ def _pattern(name: str, target: Target) -> str:
             f"target {target.name[:40]!r} has a term of more than {MAX_NAME_LENGTH} characters"
         )
     return pattern
-
-
-def _searchable(name: str) -> str:
-    """Ids are made of this, so it can never fold more than it does."""
-    return _fold(name, _plain_character).strip()
-
-
-def _plain_character(character: str) -> str:
-    if character.isspace():
-        return " "
-    if "\ud800" <= character <= "\udfff":  # half an emoji
-        return "?"
-    # "™" folds to "tm", which would join the word before it.
-    return character if character in "™℠" else fold(character).lower()
-
-
-@lru_cache(maxsize=1 << 14)
-def _fold_character(character: str) -> str:
-    return "'" if character == "´" else _plain_character(character).translate(_LOOKALIKES)
-
-
-def _fold(text: str, fold_character: Callable[[str], str] = _fold_character) -> str:
-    """Plain lower-case letters, with single spaces."""
-    if not (text.isascii() and text.isprintable()):
-        text = _UNUSUAL.sub(lambda found: fold_character(found[0]), text)
-    return (_SPACES.sub(" ", text) if "  " in text else text).lower()
-
-
-def _origins(text: str, folded: str, last: int) -> list[int] | None:
-    """The place in `text` of each character of `folded` up to `last`; None if none has moved."""
-    start = text[: last + 1]
-    if start.isascii() and start.lower() == folded[: last + 1]:
-        return None
-    origins: list[int] = []
-    plain = 0
-    for run in _IRREGULAR.finditer(text):
-        origins += range(plain, run.start())
-        if len(origins) > last:
-            return origins
-        previous, plain = "", run.end()
-        for origin, piece in enumerate(map(_fold_character, run[0]), run.start()):
-            for character in piece:
-                if not character == previous == " ":
-                    origins.append(origin)
-                previous = character
-    return [*origins, *range(plain, len(text) + 1)]
 
 
 def _capitals(text: str) -> list[bool]:
