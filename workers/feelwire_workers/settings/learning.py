@@ -19,4 +19,4 @@ class LearningSettings(Section):
     gate_tolerance: float = Field(default=0.01, ge=0, le=1)
     """The macro-F1, from 0 to 1, that a version may lose on the gate's posts."""
     keep_versions: int = Field(default=24, ge=2, le=1000)
-    """Versions kept for rolling back, besides a pinned one."""
+    """Versions kept for rolling back, besides a pinned one and any that serves in its place."""
