@@ -66,7 +66,7 @@ class Watchlist:
 
     def without_ignored(self, matches: tuple[Match, ...], *author: str | None) -> tuple[Match, ...]:
         """The matches whose targets do not ignore this author, given by its id and its names."""
-        for name in author if self.ignored_authors else ():
+        for name in author:
             if name and (ignoring := self.ignored_authors.get(_author(name))):
                 matches = tuple(match for match in matches if match.target_id not in ignoring)
         return matches

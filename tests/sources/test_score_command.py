@@ -1,8 +1,10 @@
 import csv
 import io
 import json
+import multiprocessing
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
 from itertools import chain
@@ -155,6 +157,20 @@ def test_repeated_texts_and_several_processes_give_what_the_library_does(monkeyp
     judged = judging.judge_batches(batches, partial(load_model, "fast"), encode, cores)
     expected = Analyzer("fast").analyze_many(posts, ["Acme", "Globex"])
     assert b"".join(judged) == encode(chain.from_iterable(expected))
+
+
+def test_a_slow_models_batches_are_shared_in_parts_and_start_only_the_helpers_needed(monkeypatch):
+    now = datetime.now(UTC)
+    posts = [Post(source="file", id=str(n), text=f"Acme {n}", created_at=now) for n in range(10)]
+    monkeypatch.setattr(judging, "ALONE_SECONDS", 1e-9)
+    monkeypatch.setattr(judging, "_QUICK_SECONDS", 0)
+    monkeypatch.setattr(judging, "BATCH_SIZE", 4)
+    judged = judging.judge_batches([posts], partial(load_model, "fast"), encoder_of("jsonl"), 16)
+    with closing(judged):
+        parts = [next(judged).splitlines() for _ in range(3)]
+        assert len(multiprocessing.active_children()) == 2
+    ids = [[json.loads(line)["post_id"] for line in part] for part in parts]
+    assert ids == [list("0123"), list("4567"), list("89")]
 
 
 def test_what_was_read_before_a_file_failed_is_answered(monkeypatch):

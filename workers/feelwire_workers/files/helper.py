@@ -17,7 +17,7 @@ from feelwire_workers.tuning import tune_process
 
 Work = Callable[[bytes], bytes]
 
-_BUFFER = 1 << 20  # so that a request can wait in it; where the system grants less, `ask` waits
+_BUFFER = 2 << 20  # for requests to wait in; many systems grant less
 
 
 class Helper:
@@ -26,6 +26,8 @@ class Helper:
         ends = socket.socketpair()
         for end in ends:
             end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER)
+        self.roomy = ends[0].getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF) >= _BUFFER
+        """Whether several requests can wait without holding up `ask`."""
         self._connection, theirs = (Connection(end.detach()) for end in ends)
         spawn = multiprocessing.get_context("spawn")
         self._process = spawn.Process(target=_serve, args=(start, theirs))

@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
 import msgspec
 
-from feelwire.analyzer import Analyzer
+from feelwire.analyzer import BATCH_SIZE, Analyzer
 from feelwire.errors import InvalidInputError
 from feelwire.models.base import Model
 from feelwire.records import Post
@@ -18,10 +18,10 @@ from feelwire_workers.files.helper import Helper, Work
 from feelwire_workers.files.remembering import Remembering
 from feelwire_workers.files.writers import Encode
 
-ALONE_SECONDS = 1.0
+ALONE_SECONDS = 0.5
 """More processes are started only after this much work, so that a small file never waits."""
 
-_QUEUED = 2  # batches for each helper
+_QUICK_SECONDS = 0.0002  # for a post
 _HELD_BACK = 16  # judged batches that wait for an earlier one
 
 _unpack = msgspec.msgpack.Decoder(list[Post]).decode
@@ -34,20 +34,25 @@ def judge_batches(
 
     `load` is called in each process.
     """
-    batches = iter(batches)
     judge = _Judge(load, encode)
-    worked = 0.0
+    batches = _cut_to_pace(batches, judge)
     for batch in batches:
-        if batch and cores > 1 and worked >= ALONE_SECONDS:
-            start = partial(_start_helping, load, encode)
+        if batch and cores > 1 and judge.seconds >= ALONE_SECONDS:
             with ExitStack() as stack:
-                helpers = [stack.enter_context(_helper(start)) for _ in range(cores - 1)]
-                yield from _with_helpers(chain([batch], batches), judge, helpers)
+                start = partial(_start_helping, load, encode)
+                unstarted = (stack.enter_context(_helper(start)) for _ in range(cores - 1))
+                yield from _with_helpers(chain([batch], batches), judge, unstarted)
             return
-        began = time.perf_counter()
-        lines = judge(batch)
-        worked += time.perf_counter() - began
-        yield lines
+        yield judge(batch)
+
+
+def _cut_to_pace(batches: Iterable[list[Post]], judge: "_Judge") -> Iterator[list[Post]]:
+    """Slow work is shared out in smaller parts, or some cores would finish long before others."""
+    for batch in batches:
+        while len(batch) > BATCH_SIZE and not judge.is_quick():
+            yield batch[:BATCH_SIZE]
+            batch = batch[BATCH_SIZE:]
+        yield batch
 
 
 def _helper(start: Callable[[], Work]) -> closing[Helper]:
@@ -60,10 +65,12 @@ def _helper(start: Callable[[], Work]) -> closing[Helper]:
 
 
 def _with_helpers(
-    batches: Iterable[list[Post]], judge: "_Judge", helpers: list[Helper]
+    batches: Iterable[list[Post]], judge: "_Judge", unstarted: Iterator[Helper]
 ) -> Iterator[bytes]:
     """This process reads, and itself judges the batches that the helpers have no room for."""
+    helpers: list[Helper] = []
     waiting: deque[bytes | Helper] = deque()
+    room = 1  # batches for each helper; none gets a second before this process has had one
 
     def answers(may_wait: int) -> Iterator[bytes]:
         while waiting:
@@ -75,13 +82,19 @@ def _with_helpers(
 
     try:
         for batch in chain(batches, [[]]):
+            if not batch:
+                yield from answers(0)
+                continue
+            if all(helper in waiting for helper in helpers):
+                helpers += islice(unstarted, 1)
             helper = min(helpers, key=waiting.count)
-            if batch and waiting.count(helper) < _QUEUED:
+            if waiting.count(helper) < room:
                 helper.ask(msgspec.msgpack.encode(batch))
                 waiting.append(helper)
-            elif batch:
+            else:
                 waiting.append(judge(batch))
-            yield from answers(_QUEUED * len(helpers) + _HELD_BACK if batch else 0)
+                room = 4 if judge.is_quick() and helper.roomy else 2  # to last while this one reads
+            yield from answers(room * len(helpers) + _HELD_BACK)
     except InvalidInputError:  # what was read before the file failed is still answered
         yield from answers(0)
         raise
@@ -95,7 +108,14 @@ def _start_helping(load: Callable[[], Model], encode: Encode) -> Work:
 class _Judge:
     def __init__(self, load: Callable[[], Model], encode: Encode) -> None:
         self._analyzer, self._encode = Analyzer(Remembering(load())), encode
+        self._posts, self.seconds = 0, 0.0
 
     def __call__(self, posts: list[Post]) -> bytes:
+        began = time.perf_counter()
         judged = self._analyzer.judge([(post, post.matches or (None,)) for post in posts])
+        self.seconds += time.perf_counter() - began
+        self._posts += len(posts)
         return self._encode(chain.from_iterable(judged))
+
+    def is_quick(self) -> bool:
+        return self.seconds < self._posts * _QUICK_SECONDS

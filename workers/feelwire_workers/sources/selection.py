@@ -56,7 +56,9 @@ def match(draft: Draft, watchlist: Watchlist) -> tuple[tuple[Match, ...], str]:
         return (), "other_language"
     if not (matches := watchlist.matcher.find(draft.text)):
         return (), "unmatched"
-    return watchlist.without_ignored(matches, draft.author_id, draft.author_name), "ignored_author"
+    if watchlist.ignored_authors:
+        matches = watchlist.without_ignored(matches, draft.author_id, draft.author_name)
+    return matches, "ignored_author"
 
 
 class Selector:
