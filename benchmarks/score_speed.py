@@ -20,7 +20,7 @@ from feelwire import Analyzer
 from feelwire_workers.cpus import available_cpus
 
 POSTS = {"accurate": 12_000, "fast": 680_000}
-ROUNDS = 3  # one alone varies by two points
+ROUNDS = {"accurate": 2, "fast": 5}  # one alone varies by two points
 
 
 def figures(data: Path) -> Iterator[Figure]:
@@ -28,7 +28,7 @@ def figures(data: Path) -> Iterator[Figure]:
     for model, count in POSTS.items():
         texts = mentioning(data, count)
         library = cpu = wall = 0.0
-        for _ in range(ROUNDS):
+        for _ in range(ROUNDS[model]):
             # Half before and half after, so that a change in the machine's load falls on both.
             library += _library_cost(model, texts[: count // 2], cores)
             start, whole = _command_cost(model, texts[:1]), _command_cost(model, texts)
@@ -36,7 +36,7 @@ def figures(data: Path) -> Iterator[Figure]:
             cpu += whole.cpu - start.cpu
             wall += whole.wall - start.wall
         name = f"`score`, {model}, {cores} cores"
-        yield Figure(f"{name}: posts a second", ROUNDS * len(texts) / wall)
+        yield Figure(f"{name}: posts a second", ROUNDS[model] * len(texts) / wall)
         yield Figure(f"{name}: cores kept busy", cpu / wall, "{:.2f}")
         yield Figure(f"{name}: share of the library's rate", library / cpu, "{:.0%}", at_least=0.9)
         if model == "fast":

@@ -21,6 +21,7 @@ SIZES = {
         "benchmarks.scorer_speed.TURNS": 1,
         "benchmarks.scorer_speed.WARM_UP": 20,
         "benchmarks.score_speed.POSTS": {"accurate": 50, "fast": 2_000},
+        "benchmarks.score_speed.ROUNDS": {"accurate": 1, "fast": 2},
         "benchmarks.start_speed.RUNS": 1,
     },
     "benchmarks.accurate_scores": LABELS,

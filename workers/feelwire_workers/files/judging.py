@@ -32,7 +32,8 @@ def judge_batches(
 ) -> Generator[bytes, None, None]:
     """The encoded opinions. An empty batch marks a lull: all that is in hand comes out.
 
-    `load` is called in each process.
+    `load` is called in each process. A batch is emptied once used, so that the next takes its
+    memory while that is still in the processor's cache.
     """
     judge = _Judge(load, encode)
     batches = _cut_to_pace(batches, judge)
@@ -90,6 +91,7 @@ def _with_helpers(
             helper = min(helpers, key=waiting.count)
             if waiting.count(helper) < room:
                 helper.ask(msgspec.msgpack.encode(batch))
+                batch.clear()
                 waiting.append(helper)
             else:
                 waiting.append(judge(batch))
@@ -107,7 +109,7 @@ def _start_helping(load: Callable[[], Model], encode: Encode) -> Work:
 
 class _Judge:
     def __init__(self, load: Callable[[], Model], encode: Encode) -> None:
-        self._analyzer, self._encode = Analyzer(Remembering(load())), encode
+        self._analyzer, self._encode = Analyzer(Remembering(load(), self.is_quick)), encode
         self._posts, self.seconds = 0, 0.0
 
     def __call__(self, posts: list[Post]) -> bytes:
@@ -115,6 +117,7 @@ class _Judge:
         judged = self._analyzer.judge([(post, post.matches or (None,)) for post in posts])
         self.seconds += time.perf_counter() - began
         self._posts += len(posts)
+        posts.clear()
         return self._encode(chain.from_iterable(judged))
 
     def is_quick(self) -> bool:

@@ -1,32 +1,28 @@
 """A model that does not judge a text again each time that it is reposted."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 from feelwire.models.base import Model, Question, Verdict
 
 _REMEMBERED = 30_000  # texts
 _WORTHWHILE_SHARE = 0.02  # of repeats in a batch
-_REST_SECONDS = 0.3
+_RESTING_BATCHES = 50
 
 
 class Remembering:
-    """The memory adds 3% to the fast model's cost, so it rests after a batch with few repeats.
+    """The memory adds 3% to a quick model's cost, so there it rests while repeats are rare."""
 
-    A full batch of the accurate model outlasts the rest, so that model always has it.
-    """
-
-    def __init__(self, model: Model) -> None:
-        self._model = model
+    def __init__(self, model: Model, is_quick: Callable[[], bool]) -> None:
+        self._model, self._is_quick = model, is_quick
         # Not `Recent`, whose two calls for each text show beside the fast model.
         self._verdicts: dict[int, tuple[Verdict, ...]] = {}
-        self._rests_until = 0.0
+        self._resting = 0
         self.name = model.name
 
     def judge(self, questions: Sequence[Question]) -> list[Verdict]:
-        began = time.monotonic()
-        if began < self._rests_until:
+        if self._resting and self._is_quick():
+            self._resting -= 1
             return self._model.judge(questions)
         known = self._verdicts
         if len(known) > _REMEMBERED:
@@ -34,7 +30,7 @@ class Remembering:
         keys = [hash((text, *targets)) for text, targets in questions]
         new = {key: q for key, q in zip(keys, questions, strict=True) if key not in known}
         if len(keys) - len(new) < int(_WORTHWHILE_SHARE * len(keys)):
-            self._rests_until = began + _REST_SECONDS
+            self._resting = _RESTING_BATCHES
         verdicts = iter(self._model.judge(list(new.values())) if new else ())
         for key, (_, targets) in new.items():
             known[key] = tuple(islice(verdicts, len(targets)))
