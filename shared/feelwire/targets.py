@@ -39,7 +39,8 @@ _AROUND_A_NAME = " ™℠®©\u200b\u200e\u200f\u202a\u202c\u2060\u2066\u2069\uf
 _AMPERSANDS = ((re.compile(r"(?<=\w) ?& ?(?=\w)"), ("&", " & ")), (re.compile("&"), ("&amp;",)))
 _OFTEN_LEFT_OUT = (
     (re.compile(r"(?<=\w)-(?=\w)"), (" ", "")),
-    (re.compile(r"(?<=\w)(?:'(?=\w)|\.(?= ))"), ("",)),
+    (re.compile(r"(?<=\w)'(?=\w)"), ("",)),
+    (re.compile(r"(?<=\w)\.(?= )"), ("",)),
 )
 _SHORTEST_RESPELLED = 6  # below it, "A's" and "Co-op" would turn into common words
 
