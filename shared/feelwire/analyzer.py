@@ -42,10 +42,7 @@ class Analyzer:
         if spans is None:
             return self.judge([(text, _matches(_text_of(text), _as_matcher(targets)))])[0]
         try:
-            matches = [
-                Match(Target(name).name, Target(name).stable_id, _sorted_spans(found))
-                for name, found in spans.items()
-            ]
+            matches = [_given_match(Target(name), found) for name, found in spans.items()]
         except (AttributeError, TypeError, ValueError):
             raise InvalidInputError('spans must be like {"Acme": [(0, 4), (9, 13)]}') from None
         check_matches(_text_of(text), matches)
@@ -109,9 +106,10 @@ def check_matches(text: str, matches: Iterable[Match]) -> None:
             )
 
 
-def _sorted_spans(spans: Iterable[Span]) -> tuple[Span, ...]:
-    """As plain integers, since numpy's cannot be written as JSON."""
-    return tuple(sorted((index(start), index(end)) for start, end in spans))
+def _given_match(target: Target, spans: Iterable[Span]) -> Match:
+    """With plain integers, since numpy's cannot be written as JSON."""
+    mentions = tuple(sorted((index(start), index(end)) for start, end in spans))
+    return Match(target.name, target.stable_id, mentions)
 
 
 def _matches(text: str, matcher: Matcher | None) -> Sequence[Match | None]:
