@@ -69,7 +69,7 @@ class _Reader:
             fields = json_fields(text)
             if _is_damaged_payload(fields):
                 raise
-            return self.from_row(Row(line, fields))
+            return self._from_fields(line, fields)
         if x.is_from_x(found):
             items = x.items(found)
             for item in items:
@@ -79,10 +79,10 @@ class _Reader:
         if found.text is None and (found.did or found.frame in ("message", "error")):
             return [bluesky.item(decode(bluesky.EVENT, text))]
         self._expecting_own = True
-        return self.from_row(Row(line, json_fields(text)))
+        return self._from_fields(line, json_fields(text))
 
     def from_row(self, row: Row) -> Iterable[Item]:
-        return self._from_fields(row.line, row.fields, self._columns(tuple(row.fields)))
+        return self._from_fields(row.line, row.fields)
 
     def _find_columns(self, names: tuple[str, ...]) -> Columns:
         """By the names that the row has, so that no row needs renaming."""
@@ -95,7 +95,10 @@ class _Reader:
         own = self._options.text_column is not None or _TELLING_KEYS.isdisjoint(plain_names(names))
         return self._columns(names) if own else None
 
-    def _from_fields(self, line: int, fields: dict[str, Any], columns: Columns) -> Iterable[Item]:
+    def _from_fields(
+        self, line: int, fields: dict[str, Any], columns: Columns | None = None
+    ) -> Iterable[Item]:
+        columns = columns or self._columns(tuple(fields))
         text_key, id_key, date_key, time_key, author_key, language_key = columns
         text = fields[text_key]
         if not isinstance(text, str):
